@@ -1,0 +1,1 @@
+"""Review-driven recommenders for RecBole."""
