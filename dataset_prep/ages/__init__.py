@@ -1,0 +1,1 @@
+"""Children's ages in review text, and the age ranges that product titles state."""
