@@ -1,0 +1,1 @@
+"""Opinions on attributes, mined from review text."""
