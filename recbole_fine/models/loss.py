@@ -1,0 +1,69 @@
+"""Softmax cross-entropy over all items, without ever holding a batch-by-items matrix."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_CHUNK_LOGITS = 2**21  # few enough to stay in the cache between the three products
+_MIN_CHUNK_ROWS = 64  # with fewer, reading the item table costs more than multiplying by it
+
+
+def product_dtype(like: Tensor, mixed_precision: bool) -> torch.dtype:
+    """The type for training's large matrix products: bfloat16 on a CPU that multiplies it natively."""
+    native = like.is_cpu and like.dtype == torch.float32 and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if mixed_precision and native else like.dtype
+
+
+def softmax_loss(
+    queries: Tensor,
+    items: Tensor,
+    targets: Tensor,
+    excluded: Tensor | None = None,
+    mixed_precision: bool = True,
+) -> Tensor:
+    """The mean cross-entropy of `targets` [B] under softmax(`queries` [B, D] @ `items` [I, D].T).
+
+    Item 0 is padding and never competes. Nor do the items in a row of `excluded` [B, L], such as its
+    zero-padded history, except the row's own target. For a temperature, scale the queries.
+    """
+    dtype = product_dtype(items, mixed_precision)
+    if excluded is None:
+        excluded = targets.new_zeros(len(targets), 0)
+    excluded = torch.nn.functional.pad(excluded.masked_fill(excluded == targets[:, None], 0), (0, 1))
+    loss: Tensor = _ChunkedLoss.apply(queries, items, targets[:, None], excluded, dtype)
+    return loss
+
+
+class _ChunkedLoss(torch.autograd.Function):
+    """Takes the gradients in the forward pass, while each chunk's probabilities are at hand."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, queries: Tensor, items: Tensor, targets: Tensor, excluded: Tensor, dtype: torch.dtype
+    ) -> Tensor:
+        ctx.dtype = items.dtype
+        likelihoods = queries.new_empty(len(queries), 1)
+        queries, items = queries.to(dtype), items.to(dtype)
+        query_grad, item_grad = queries.new_empty(queries.shape), items.new_empty(items.shape)
+        rows = max(_MIN_CHUNK_ROWS, _CHUNK_LOGITS // len(items) // 16 * 16)
+        buffer = items.new_empty(min(rows, len(queries)), len(items))
+        for start in range(0, len(queries), rows):
+            chunk = slice(start, start + rows)
+            part = queries[chunk]
+            logits = torch.mm(part, items.T, out=buffer[: len(part)])
+            logits.scatter_(1, excluded[chunk], -torch.inf)
+            probabilities = torch.softmax(logits, 1, out=logits)
+            likelihoods[chunk] = likelihood = probabilities.gather(1, targets[chunk])
+            errors = probabilities.scatter_(1, targets[chunk], likelihood - 1)
+            torch.mm(errors, items, out=query_grad[chunk])
+            item_grad.addmm_(errors.T, part, beta=1 if start else 0)
+        ctx.save_for_backward(query_grad, item_grad)
+        return -likelihoods.clamp_min(torch.finfo(dtype).tiny).log().mean()
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        query_grad, item_grad = ctx.saved_tensors
+        scale = grad / len(query_grad)
+        scaled = (saved.to(ctx.dtype, copy=True).mul_(scale) for saved in (query_grad, item_grad))
+        return *scaled, None, None, None
