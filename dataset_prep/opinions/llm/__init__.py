@@ -1,0 +1,1 @@
+"""Opinion extraction by a language model behind an OpenAI-compatible API."""
