@@ -1,0 +1,2 @@
+epochs: 0
+train_neg_sample_args: ~

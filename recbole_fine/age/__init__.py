@@ -1,0 +1,1 @@
+"""Items' age ranges, users' children, and the filter that matches them."""

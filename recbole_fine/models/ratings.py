@@ -1,0 +1,24 @@
+"""The rating matrix that the age paper's three base models learn from."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from recbole_fine.errors import UsageError
+from recbole_fine.reviews import Reviews
+
+
+def rating_matrix(reviews: Reviews) -> csr_array:
+    """Users by items: each pair's mean rating. A review without a rating counts as an average one."""
+    if np.isnan(reviews.rating).all():
+        raise UsageError(
+            "The settings pearson, euclidean and feedback=ratings need ratings, and this dataset has none. "
+            "Leave them at their defaults."
+        )
+    ratings = reviews.matrix(np.nan_to_num(reviews.rating, nan=np.nanmean(reviews.rating)))
+    ratings.data /= reviews.matrix().data
+    return ratings
+
+
+def as_ratings(histories: csr_array, ratings: csr_array) -> csr_array:
+    """New histories come without ratings, so each of their items gets the top one."""
+    return (histories > 0).astype(np.float32) * ratings.max()
