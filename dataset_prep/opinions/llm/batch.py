@@ -65,7 +65,7 @@ class BatchSender:
                     failures |= self._collect(receipt)
         except openai.APIError as error:
             raise service.permanent_fault(error) or InputError(
-                f"The Batch API failed ({service.describe(error)}). Run again to resume the submitted batches."
+                f"The Batch API failed ({service.describe(error)}). Run again: submitted batches are resumed."
             ) from None
         return failures
 
@@ -152,8 +152,8 @@ class BatchSender:
             if not self._receipts.path(receipt).exists():
                 return {}  # another process collected it
             raise InputError(
-                f"The service does not know the batch {receipt.batch_id} of an earlier run. Use that run's key "
-                f"and --llm_base_url, or delete {self._receipts.path(receipt)} to submit its reviews again."
+                f"The service does not know the batch {receipt.batch_id} of an earlier run. Use that run's "
+                f"key and --llm_base_url, or delete {self._receipts.path(receipt)} to submit it again."
             ) from None
         if batch.status == "failed":
             self._clean_up(receipt)

@@ -16,7 +16,7 @@ from dataset_prep.opinions.llm.receipts import Receipts
 _BYTES_A_TOKEN = 4
 _TOKENS_AROUND_MESSAGES = 10
 _SHORT_ANSWER_TOKENS = 8
-_ANSWER_TOKENS_A_REVIEW_BYTE = 0.5
+_ANSWER_TOKENS_A_REVIEW_BYTE = 0.4  # labelled reviews hold an opinion in 70 bytes, whose JSON is 29 tokens
 _TEXTS_AT_A_TIME = 4096
 
 

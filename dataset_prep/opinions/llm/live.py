@@ -2,10 +2,12 @@
 
 import threading
 import time
-from collections.abc import Sequence
-from multiprocessing.pool import ThreadPool
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from multiprocessing import TimeoutError as PoolTimeout
+from multiprocessing.pool import IMapIterator, ThreadPool
 
+import httpx2
 import openai
 from tqdm import tqdm
 
@@ -62,7 +64,7 @@ class LiveSender:
         ):
             try:
                 for group in (requests[:alone], requests[alone:]):
-                    for failure in pool.imap_unordered(self._answer, group):
+                    for failure in _interruptible(pool.imap_unordered(self._answer, group)):
                         failures.update(failure)
                         bar.update()
             finally:
@@ -103,7 +105,7 @@ class LiveSender:
             try:
                 completion = self._post(request, rejected)
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-                named = {name for name in _OPTIONAL_PARAMETERS if name in error.message} - rejected
+                named = {name for name in _OPTIONAL_PARAMETERS if name in error.response.text} - rejected
                 if not named:
                     raise
                 rejected |= named
@@ -125,7 +127,7 @@ class LiveSender:
         )
         usage = None
         try:
-            # The plain call: the typed one spends more time checking the body than this spends in all.
+            # The raw text, since the client does not validate replies; it also skips a slow walk of the body.
             completion = self._client.post(
                 "/chat/completions", body=prompts.body(request, rejected), cast_to=str
             )
@@ -135,7 +137,7 @@ class LiveSender:
             if (held := self._take_hold()) is not None:
                 self._budget.settle(held, usage)
 
-    def _admit(self, _http_request: Any) -> None:
+    def _admit(self, _request: httpx2.Request) -> None:
         """Runs before every try, so the client's own retries obey the budget and the rate limit too."""
         if (held := self._take_hold()) is not None:
             self._budget.settle(held, None)  # the last try got no reply, but may have been billed
@@ -151,7 +153,7 @@ class LiveSender:
         with self._lock:
             self.sent += 1
 
-    def _release_if_unbilled(self, response: Any) -> None:
+    def _release_if_unbilled(self, response: httpx2.Response) -> None:
         if not response.is_success and (held := self._take_hold()) is not None:
             self._budget.release(held)
 
@@ -169,7 +171,7 @@ class LiveSender:
         return start - now
 
     def _unreachable(self, error: openai.APIError) -> InputError | None:
-        if type(error) is not openai.APIConnectionError or self._replies:
+        if self._replies or not isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
             return None
         return InputError(
             f"Cannot reach the LLM service at {self._client.base_url.netloc.decode()}. "
@@ -192,3 +194,11 @@ class LiveSender:
     def _stop(self, fault: InputError) -> None:
         self._fault = self._fault or fault
         self._stopping.set()
+
+
+def _interruptible(results: "IMapIterator[dict[str, str]]") -> Iterator[dict[str, str]]:
+    """Polars installs a signal handler under which a wait without a timeout does not notice Ctrl-C."""
+    with suppress(StopIteration):
+        while True:
+            with suppress(PoolTimeout):
+                yield results.next(timeout=0.2)

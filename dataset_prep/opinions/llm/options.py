@@ -2,9 +2,8 @@
 
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, ValidationError, field_validator
 
 from dataset_prep.errors import InputError
 
@@ -59,10 +58,11 @@ class LlmOptions(BaseModel):
         # InputError, because pydantic would quote the address, and any key in it, along with a ValueError.
         if url is None:
             return None
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise InputError("--llm_base_url is not an address. Write it like http://localhost:11434/v1.")
-        if "@" in parts.netloc or parts.query:
+        try:
+            parts = HttpUrl(url)
+        except ValidationError:
+            raise InputError("--llm_base_url is not an address like http://localhost:11434/v1.") from None
+        if parts.username or parts.password or parts.query:
             raise InputError(
                 "--llm_base_url is saved with the results, so it may hold no password or query. "
                 f"Put the key in the environment variable {KEY_VARIABLE}."

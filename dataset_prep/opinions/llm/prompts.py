@@ -95,7 +95,7 @@ class Prompts:
     def most_output_tokens(self, request: Request, rejected: Collection[str] = ()) -> int:
         if self._options.llm_max_tokens:
             return self._options.llm_max_tokens
-        limit = min(_SHORTEST_REPLY_LIMIT + len(request.text.encode()), _LONGEST_REPLY_LIMIT)
+        limit = min(_SHORTEST_REPLY_LIMIT + 2 * len(request.text.encode()), _LONGEST_REPLY_LIMIT)
         may_reason = "max_tokens" in rejected or self._options.llm_reasoning_effort
         return limit + (_REASONING_TOKENS if may_reason else 0)
 

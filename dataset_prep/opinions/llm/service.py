@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
 
+import httpx2
 import openai
 
 from dataset_prep.errors import InputError
@@ -17,8 +17,8 @@ _MESSAGE_LENGTH = 300
 
 def connect(
     options: LlmOptions,
-    on_request: Sequence[Callable[[Any], None]] = (),
-    on_response: Sequence[Callable[[Any], None]] = (),
+    on_request: Sequence[Callable[[httpx2.Request], None]] = (),
+    on_response: Sequence[Callable[[httpx2.Response], None]] = (),
 ) -> openai.OpenAI:
     """A client, which retries 408, 409, 429, 5xx and lost connections itself. The hooks see every try."""
     base_url = options.llm_base_url or os.environ.get("OPENAI_BASE_URL") or None
@@ -29,13 +29,14 @@ def connect(
         )
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{KEY_VARIABLE} holds a character that no key has. Copy the key again.")
-    hooks = {"request": list(on_request), "response": [_forbid_retry_without_credit, *on_response]}
     return openai.OpenAI(
         api_key=key or "none",  # the client insists on one, though a local server needs none
         base_url=base_url,
         max_retries=options.llm_retries,
         timeout=openai.Timeout(options.llm_timeout, connect=_CONNECT_SECONDS),
-        http_client=openai.DefaultHttpxClient(event_hooks=hooks),
+        http_client=openai.DefaultHttpxClient(
+            event_hooks={"request": [*on_request], "response": [_forbid_retry_without_credit, *on_response]}
+        ),
     )
 
 
@@ -70,6 +71,8 @@ def permanent_fault(error: openai.APIError) -> InputError | None:
         return InputError(f"The LLM service refused the API key. Set {KEY_VARIABLE} to a valid one.")
     if error.status_code == 402 or _lacks_credit(error.response):
         fix = "The account is out of credit or quota. Add some and run again: the answers so far are saved."
+    elif error.status_code == 403 and "moderation" in error.response.text:  # the fault of one review alone
+        return None
     elif error.status_code in (403, 404, 405):
         fix = "Check --llm_model, that the key may use it, and --llm_base_url, which usually ends in /v1."
     else:
@@ -81,11 +84,11 @@ def _key() -> str:
     return os.environ.get(KEY_VARIABLE, "").strip()
 
 
-def _lacks_credit(response: Any) -> bool:
+def _lacks_credit(response: httpx2.Response) -> bool:
     return response.status_code == 429 and any(code.encode() in response.read() for code in _NO_CREDIT)
 
 
-def _forbid_retry_without_credit(response: Any) -> None:
+def _forbid_retry_without_credit(response: httpx2.Response) -> None:
     """An empty account has the status of a rate limit, which the client would otherwise retry."""
     if _lacks_credit(response):
         response.headers["x-should-retry"] = "false"
