@@ -20,7 +20,9 @@ def read_atomic(path: Path, separator: str = "\t", encoding: str = "utf8") -> pl
         return table.with_columns(floats.replace(["NA", "null", "None"], None).cast(pl.Float64))
     except pl.exceptions.PolarsError as error:
         cause = str(error).splitlines()[0]
-        raise UsageError(f"{path} is not a valid atomic file ({cause}). Mend it or prepare it again.") from error
+        raise UsageError(
+            f"{path} is not a valid atomic file ({cause}). Mend it or prepare it again."
+        ) from error
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -34,7 +36,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError) as error:
         raise UsageError(f"{path} is damaged. Prepare the dataset again.") from error
     if version > FORMAT_VERSION:
-        raise UsageError(f"{folder} has format {version}, which is newer than this release. Upgrade recbole-fine.")
+        raise UsageError(
+            f"{folder} has format {version}, which is newer than this release. Upgrade recbole-fine."
+        )
     return manifest
 
 

@@ -60,7 +60,9 @@ class Corpus:
         items = self.item_ids.to_frame("item_id").join(known, on="item_id", how="left", maintain_order="left")
         categories = items["categories"].str.split(" ").fill_null([])
         if self.manifest:
-            categories = categories.list.eval(pl.element().map_batches(unescape, pl.String, is_elementwise=True))
+            categories = categories.list.eval(
+                pl.element().map_batches(unescape, pl.String, is_elementwise=True)
+            )
         return items.with_columns(categories)
 
     @cached_property
@@ -71,7 +73,9 @@ class Corpus:
             index_in(attributes, "attribute"),
             "opinion",
             "aspect",
-            pl.col("polarity").replace_strict({"positive": 1, "negative": -1}, default=0, return_dtype=pl.Int8),
+            pl.col("polarity").replace_strict(
+                {"positive": 1, "negative": -1}, default=0, return_dtype=pl.Int8
+            ),
         )
 
     @cached_property

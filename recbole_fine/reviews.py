@@ -62,21 +62,21 @@ class Reviews:
 
     @cached_property
     def user(self) -> Indexes:
-        return self._column("user")
+        return self.column("user")
 
     @cached_property
     def item(self) -> Indexes:
-        return self._column("item")
+        return self.column("item")
 
     @cached_property
     def rating(self) -> NDArray[np.float32]:
         """NaN where unknown."""
-        return self._column("rating")
+        return self.column("rating")
 
     @cached_property
     def time(self) -> NDArray[np.float64]:
         """Seconds since 1970 if `dated`; else only an order."""
-        return self._column("timestamp")
+        return self.column("timestamp")
 
     @property
     def dated(self) -> bool:
@@ -121,7 +121,9 @@ class Reviews:
         if stored is None:
             return np.zeros((len(words), 0), np.float32)
         wanted = pl.Series("word", words, dtype=pl.String).str.to_lowercase().to_frame()
-        found = wanted.select(index_in(self.corpus.vector_words(), "word").fill_null(-1)).to_series().to_numpy()
+        found = (
+            wanted.select(index_in(self.corpus.vector_words(), "word").fill_null(-1)).to_series().to_numpy()
+        )
         vectors = np.zeros((len(words), stored.shape[1]), np.float32)
         vectors[found >= 0] = stored[found[found >= 0]]
         return vectors
@@ -140,7 +142,7 @@ class Reviews:
         visible = pl.when(pl.col("row").is_null()).then(in_time).otherwise(pl.col("row").is_in(self.rows))
         return ages.filter(visible).drop("row", "horizon")
 
-    def _column(self, name: str) -> NDArray[Any]:
+    def column(self, name: str) -> NDArray[Any]:
         return self.corpus.interactions[name].to_numpy()[self.rows]
 
     def _positions(self) -> pl.DataFrame:

@@ -1,0 +1,1 @@
+pretrain_stages: [actor_pretrain, critic_pretrain]

@@ -1,0 +1,2 @@
+item_attribute: categories
+pretrain_stages: [pretrain]

@@ -1,0 +1,26 @@
+"""What a RecBole model has learned, as something that `storage` can keep."""
+
+from typing import Any
+
+import torch
+
+
+def snapshot(model: Any) -> dict[str, Any]:
+    weights = {name: _copy(value) for name, value in model.state_dict().items()}
+    return {"weights": weights, "other": model.other_parameter()}
+
+
+def restore(model: Any, state: dict[str, Any], device: torch.device) -> None:
+    for name, value in state["weights"].items():
+        path, _, leaf = name.rpartition(".")
+        owner = model.get_submodule(path)
+        # Fitting decides a buffer's shape, so a model that is not yet fitted has another.
+        if leaf in owner._buffers:
+            owner.register_buffer(leaf, value.to(device))
+    model.load_state_dict(state["weights"])
+    other = {name: state["other"][name] for name in getattr(model, "other_parameter_name", ())}
+    model.load_other_parameter({name: v.to(device) if torch.is_tensor(v) else v for name, v in other.items()})
+
+
+def _copy(value: Any) -> Any:
+    return value.clone() if torch.is_tensor(value) else value

@@ -1,0 +1,1 @@
+"""Run, compare, tune and report."""

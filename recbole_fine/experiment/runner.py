@@ -1,0 +1,89 @@
+"""Run every model of a table with every seed. What has finished is kept, whatever happens to the rest."""
+
+import logging
+import traceback
+from collections.abc import Iterable
+from itertools import product
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from tqdm import tqdm
+
+from recbole_fine.errors import UsageError
+from recbole_fine.experiment.output import claim
+from recbole_fine.experiment.plan import Entry, make_plan
+from recbole_fine.experiment.results import Failure, Results
+from recbole_fine.experiment.summary import gather
+from recbole_fine.experiment.tuning import require_optuna
+from recbole_fine.experiment.workbench import Outcome, Workbench
+from recbole_fine.storage import write_text
+
+log = logging.getLogger(__name__)
+
+
+def run_experiment(
+    folder: Path,
+    model: str | None = None,
+    options: dict[str, Any] | None = None,
+    preset: dict[str, Any] | None = None,
+    command: list[str] | None = None,
+    other_option_names: Iterable[str] = (),
+) -> Results:
+    """Compare the comma-separated models on a folder of atomic files. `options` override the `preset`."""
+    plan = make_plan(model, options or {}, preset or {}, other_option_names)
+    if plan.options.tune:
+        require_optuna()
+    if not folder.is_dir():
+        raise UsageError(f"There is no dataset at {folder}. Make one with `recbole-fine prepare`.")
+    with claim(plan, folder) as run_folder:
+        bench = Workbench(plan, run_folder)
+        if not plan.stock:
+            split = bench.benchmark.split
+            log.info("%d users to validate on, and %d to test", len(split.valid.users), len(split.test.users))
+            run_folder.save_reviews(split.reviews)
+        try:
+            results = _run_all(bench, command)
+        except KeyboardInterrupt:
+            log.warning("To carry on, repeat the command with --resume --output=%s", run_folder.path)
+            raise
+    return results
+
+
+def _run_all(bench: Workbench, command: list[str] | None) -> Results:
+    jobs = list(product(bench.plan.entries, bench.plan.seeds))
+    outcomes: list[Outcome] = []
+    failures: list[Failure] = []
+    took: dict[str, float] = {}
+    for number, (entry, seed) in enumerate(jobs):
+        if not bench.finished(entry, seed):
+            left = _time_left([later.label for later, _ in jobs[number:]], took)
+            log.info("Run %d of %d: %s, seed %d%s", number + 1, len(jobs), entry.label, seed, left)
+            started = perf_counter()
+            failures += _attempt(bench, entry, seed)
+            took[entry.label] = perf_counter() - started
+        outcomes += bench.finished(entry, seed)
+        results = gather(bench, outcomes, failures, command)
+        write_text(bench.folder.path / "results.json", results.model_dump_json(indent=1))
+    return results
+
+
+def _attempt(bench: Workbench, entry: Entry, seed: int) -> list[Failure]:
+    details = bench.folder.model(entry.label, seed) / "error.txt"
+    try:
+        bench.run(entry, seed)
+    except Exception as error:  # any model's, and so of any kind
+        message = str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
+        write_text(details, traceback.format_exc())
+        log.error("%s failed: %s (details in %s)", entry.label, message, details)
+        return [Failure(model=entry.label, seed=seed, error=message)]
+    details.unlink(missing_ok=True)
+    return []
+
+
+def _time_left(labels: list[str], took: dict[str, float]) -> str:
+    """A model that has not yet run is guessed to take the mean of those that have."""
+    if not took:
+        return ""
+    mean = sum(took.values()) / len(took)
+    return f" (about {tqdm.format_interval(sum(took.get(label, mean) for label in labels))} left in all)"
