@@ -1,0 +1,177 @@
+"""Decide whether a phrase is a child's age, and of which kind. The first rule that holds decides.
+
+Most numbers with a unit are durations, so a phrase is an age only if it says "old" or a cue vouches for it.
+"""
+
+import polars as pl
+
+from dataset_prep.ages import cues as c
+from dataset_prep.ages.rejections import no_age, number_stands_alone
+from dataset_prep.ages.rules import Rule, after, before, cue, first_that_holds
+from dataset_prep.ages.words import CHILD, FITS, HEDGE, OFFSPRING, PRESENT_VERB, RELATIVE, WORD, any_of
+
+CURRENT, PAST, SUITABLE = "current", "past", "suitable"
+# Not a kind of the result: it becomes current or past, by what else the review says.
+AT_PURCHASE = "purchase"
+
+_WHEN = rf"(?:when|u?n?till?|once|before|after|by the time|if|as soon as|unless)(?: {WORD}){{0,3}}"
+_SOON = r"(?:turning|(?:will|'ll|going to|about to|to)(?: soon)? (?:be|turn)(?: turning)?)"
+_AGE = r"(?: (?:the |about |around )?age(?: of)?)?"
+_SIZED = any_of(
+    """sizes? sized ones? version model range pacifiers? pacis? binkies binky soothies? nipples? clothes
+    clothing outfits? onesies? socks shoes shirts? pants stage category group"""
+)
+_LABEL = any_of(
+    """sizes?d? says? said states? stated label[a-z]* marked rated listed advertised recommend[a-z]* suggested
+    limit range wear(?:s|ing)? wore"""
+)
+_MEANT = any_of(
+    "big small large tall huge tiny meant made designed intended geared rated recommended appropriate suitable"
+)
+
+_tense = pl.col("tense")
+_dated = c.measured | c.says_age
+_ended = pl.when(_tense == PAST).then(pl.lit(PAST)).otherwise(pl.lit(SUITABLE))
+_in_use = cue(r"(?:since|u?n?till?|start[a-z]*|us(?:ed|ing)|but)\b[^.!?,]{0,45}")
+_back_then = pl.when(c.bought & ~_in_use).then(pl.lit(AT_PURCHASE)).otherwise(pl.lit(PAST))
+_by_tense = pl.when(_tense.fill_null(PAST) == PAST).then(_back_then).otherwise(_tense)
+
+
+def _birthdays() -> list[Rule]:
+    rules: list[Rule] = [
+        (cue(rf"since(?: {WORD}){{0,3}}"), PAST),
+        (cue(rf"(?:until|by)(?: {WORD}){{0,3}}"), _ended),
+        (cue("an?|any|great|perfect|good") & ~c.bought, SUITABLE),
+        (pl.lit(True), AT_PURCHASE),
+    ]
+    return [(c.birthday & condition, kind) for condition, kind in rules]
+
+
+def _possessives() -> list[Rule]:
+    """As in "my 2 year old"."""
+    without_old = c.measured & ~c.is_range & ~cue(rf"{CHILD}(?:'s)?(?: {WORD})?|first|last")
+    acts = number_stands_alone | after(PRESENT_VERB)
+    return [
+        (c.is_noun & before(r"\bthen\)?") & cue(r"(?:my|our)(?: \(then\))?"), PAST),
+        (c.measured & after(r"\)? ?at (?:the|that) time") & ~c.lasts, _back_then),
+        (c.possessed & (c.is_noun | c.old & ~cue(CHILD)), CURRENT),
+        (c.possessed & without_old & acts & ~c.open_ended, CURRENT),
+    ]
+
+
+def _statements() -> list[Rule]:
+    """As in "he is 2" and "when she was 6 months"."""
+    named_was = cue(rf"(?:when|until) {WORD} was") & ~cue("(?:it|i|there) was") & c.measured
+    reaches = cue(rf"{_WHEN} (?:reach(?:es)?|hits?|turns?|gets? to(?: be)?)") & c.measured
+    return [
+        (cue(rf"since(?: {WORD}){{0,3}} (?:was|were|turned)") & (c.measured | c.person_was), PAST),
+        (cue(rf"{_WHEN} (?:turned|hit|reached)") & (c.measured | c.person_is), _back_then),
+        (cue(_WHEN + c.IS) & (c.old | c.person_is) | reaches, SUITABLE),
+        (cue(rf"(?:a|your|any|for) {CHILD}(?: that| who)?{c.IS}") & ~cue(rf"{c.HAVE}\b[^.!?]*"), SUITABLE),
+        (
+            c.person_is | cue(r"(?:just|recently) turned|s?he turning|s?he(?:'s| is) an?") & ~c.is_range,
+            CURRENT,
+        ),
+        (cue(rf"{c.SUBJECT}{c.IS}?(?: {HEDGE})* ?{_SOON}"), CURRENT),
+        (c.person_was | named_was | cue("was|were") & c.old, _back_then),
+        (cue("is|are|'s") & c.old & ~c.open_ended, CURRENT),
+    ]
+
+
+def _labels() -> list[Rule]:
+    """Sizes and advice: "the 0-6 month ones", "ages 3 and up", "not for babies under one"."""
+    usual_size = pl.col("lower").str.contains(r"^(?:3|6|9|12|18|24)[ -]?m[a-z]*$") & ~after("of|i|we|that|it")
+    labelled = cue(rf"{_LABEL}(?: (?:is|for|as|a|of|the|to|up to|from))*:?")
+    from_birth = cue(r"(?:birth|newborns?|infants?|pree?mie|nb)(?: up)? (?:to|through|thru|and)")
+    some_children = rf"(?:for|to|with|most|of|in)(?: an?| young| small| older| younger)? {CHILD}"
+    limit = r"under|over|up to|(?:older|younger|less|more) than|at least|as young as"
+    measure = c.measured & ~c.is_noun
+    return [
+        (c.is_range & (pl.col("low") == 0) & _dated, SUITABLE),
+        (c.and_up | c.measured & c.open_ended & ~c.lasts & ~after("of|now") & ~cue("it|this"), SUITABLE),
+        (pl.col("plus") & cue(rf"{FITS} for|says?|rated"), SUITABLE),
+        (
+            measure
+            & (
+                c.is_range & after("(?:will|would)? ?fits?")
+                | after(_SIZED) & ~c.lasts & ~cue("at|by")
+                | labelled
+            ),
+            SUITABLE,
+        ),
+        (
+            measure
+            & cue("the|these|bought|ordered|a")
+            & (c.is_range & ~cue("a") | usual_size)
+            & ~c.lasts
+            & ~after("mark|point"),
+            SUITABLE,
+        ),
+        (measure & (cue(f"{FITS} for") & c.is_range | cue(f"(?:{_MEANT}|is|are|'s) for")), SUITABLE),
+        (measure & from_birth, _ended),
+        (before(rf"\b(?:{CHILD}(?: who are| that are)? (?:{limit})|as young as)"), SUITABLE),
+        (
+            _dated
+            & ~c.is_noun
+            & ~c.bought
+            & cue(rf"{some_children}(?: ?\(|,)?(?: of| from| between| age[sd])?{_AGE}"),
+            SUITABLE,
+        ),
+    ]
+
+
+def _appositions() -> list[Rule]:
+    """As in "my girls, 5 and 7" and "our son (now 9 months)"."""
+    mine = rf"(?:my|our)(?: {WORD}){{0,2}} {CHILD}"
+    beside = cue(rf"{CHILD}(?:,|:| of)?") & ~cue(rf"(?:first|second|had|having|for|with)(?: {WORD})? {CHILD}")
+    ages_of = cue(rf"(?:{CHILD}|they)(?: are|'re)?(?: now)?,? ?\(?age[sd]?:?|(?:^|[.!?] ?)ages")
+    advised_range = c.is_range & ~cue(r"(?:my|our|they)\b[^.!?]{0,30}")
+    now = before(rf"(?:\(|\b(?:is|are|and|{CHILD},?) )(?:right )?(?:now|currently)(?: {HEDGE})*")
+    return [
+        (~c.is_noun & (beside & c.measured | cue(rf"{CHILD}(?: {WORD})? ?\(")), CURRENT),
+        (cue(rf"{mine},?") & (pl.col("lower") != "one") & ~c.is_noun, CURRENT),
+        (ages_of & ~advised_range | now & c.measured & ~after("in|after|of"), CURRENT),
+    ]
+
+
+def _nouns() -> list[Rule]:
+    """As in "I have a 2 year old" and "great for a 2 year old"."""
+    one_child = ~c.is_plural & ~c.is_range
+    relative = after(rf"(?:{WORD} )?(?:{OFFSPRING}|{RELATIVE})") & ~cue("your")
+    recipient = c.bought & cue(rf"(?:for|to) an?(?: {WORD})?") & ~c.advice
+    rules: list[Rule] = [
+        (c.has_child & ~cue(r"(?:you|who|anyone)\b[^.!?,]{0,20}") | relative, CURRENT),
+        (one_child & (recipient | cue(rf"with an?|{CHILD}, an?") & ~c.advice), CURRENT),
+        (c.any_child | ~one_child | cue("for|not") & ~c.bought, SUITABLE),
+        (~cue(rf"(?:at|since|u?n?till?|by|from|around){_AGE}"), CURRENT),
+    ]
+    return [(c.is_noun & condition, kind) for condition, kind in rules]
+
+
+def _moments() -> list[Rule]:
+    """As in "at 4 months" and "since age 2"."""
+    at = _dated & cue(rf"at{_AGE}") | c.measured & before("@") | cue("at") & after(",? ?s?he")
+    bound = cue(rf"(?:u?n?till?|by|from|between|up to|before){_AGE}") | before(rf"\baround{_AGE}") & ~c.lasts
+    aside = (
+        cue(r"(?:s?he|her|his|baby)\b[^.!?]{0,50}\(")
+        & before(rf"\((?: ?{HEDGE})*")
+        & pl.col("after").str.starts_with(")")
+    )
+    return [
+        (_dated & cue(rf"since{_AGE}"), PAST),
+        (at, _by_tense),
+        (_dated & bound & ~cue(r"(?:back|wait[a-z]*|last[a-z]*)(?: for)?(?: up)?(?: to| until)?"), _ended),
+        (c.measured & after("mark|check ?up|shots|appointment|visit|birthday|molars"), PAST),
+        (
+            c.says_age | c.old & (c.is_range | cue("for|to|of|be") | before(r"\b(?:under|over|least|than)")),
+            SUITABLE,
+        ),
+        (c.old | c.measured & aside, _tense.fill_null(CURRENT)),
+    ]
+
+
+def with_kinds(ages: pl.DataFrame) -> pl.DataFrame:
+    """Keep the rows that are ages, and add their `kind`."""
+    groups = [_birthdays, _possessives, _statements, _labels, _appositions, _nouns, _moments]
+    kind = first_that_holds([rule for group in groups for rule in group()])
+    return ages.filter(~no_age).with_columns(tense=c.tense()).with_columns(kind=kind).drop_nulls("kind")
