@@ -1,4 +1,4 @@
-"""The LLM extractor's own overhead, against a loopback server that answers at once: python benchmarks/llm.py DATA
+"""The LLM extractor's overhead, against a loopback server that answers at once: python benchmarks/llm.py DATA
 
 The peer is the openai package's documented way, `chat.completions.parse`, from as many threads, which
 neither saves answers nor finds them in the review. Times are the client's CPU time.

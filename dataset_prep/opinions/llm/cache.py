@@ -26,6 +26,7 @@ class AnswerCache:
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE_NAME
         self._lock = threading.Lock()
+        self._waiting: list[Mapping[str, str]] = []
         with self._explained():
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._database = sqlite3.connect(
@@ -51,8 +52,13 @@ class AnswerCache:
             return dict(row for key in keys for row in database.execute(query, (key,)))
 
     def put(self, answers: Mapping[str, str]) -> None:
+        """Returns once they are on disk. Threads that wait for a commit share the next, as each is slow."""
+        self._waiting.append(answers)
         with self._transaction("IMMEDIATE") as database:
-            database.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?)", answers.items())
+            while self._waiting:
+                database.executemany(
+                    "INSERT OR IGNORE INTO answers VALUES (?, ?)", self._waiting.pop().items()
+                )
 
     def close(self) -> None:
         with self._lock:

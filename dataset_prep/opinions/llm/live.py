@@ -127,7 +127,7 @@ class LiveSender:
         )
         usage = None
         try:
-            # The raw text, since the client does not validate replies; it also skips a slow walk of the body.
+            # As text, because the client's typed replies are not validated.
             completion = self._client.post(
                 "/chat/completions", body=prompts.body(request, rejected), cast_to=str
             )

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from dataset_prep.errors import InputError
 from dataset_prep.opinions.attributes import Attribute
 from dataset_prep.opinions.llm.options import LlmOptions
 
@@ -53,6 +54,8 @@ class Prompts:
     """Turns reviews into requests. A request holds one review, so no review can sway another's result."""
 
     def __init__(self, options: LlmOptions, attributes: Sequence[Attribute]) -> None:
+        if not attributes:
+            raise InputError("The reviews showed no attribute to ask the LLM about. Give --attributes.")
         self._options = options
         self._names = [attribute.name for attribute in attributes]
         self._instructions = INSTRUCTIONS.format(
