@@ -2,7 +2,7 @@ epochs: 0
 train_neg_sample_args: ~
 
 feedback: purchases    # or ratings: the age paper's ALS-WR
-embedding_size: 64
+embedding_size: 128
 iterations: 10
 alpha: 20.0            # purchases: a bought item's weight, against 1 for any other
 regularization: 30.0   # purchases: the penalty on each factor's squared length

@@ -1,7 +1,7 @@
 epochs: 0
 train_neg_sample_args: ~
 
-k: 200        # neighbouring sessions
+k: 500        # neighbouring sessions
 memory: 1.0   # a history item's weight, for each step since; 1 is plain SKNN
 
 search_space:

@@ -1,7 +1,7 @@
 epochs: 0
 train_neg_sample_args: ~
 
-k: 200               # neighbours of a user
+k: 500               # neighbours of a user
 shrink: 0.0          # discounts a similarity that rests on few items
 similarity: cosine   # or, on ratings, pearson (the age paper's) or euclidean
 

@@ -20,5 +20,6 @@ class AgeOptions(BaseModel):
         description="With age_method=paper, the terms that give a user's age; either prefers the possessive.",
     )
     age_new_items: bool = Field(
-        True, description="Give the tenth place of a list to an item that fits the child but has no review yet."
+        True,
+        description="Give the tenth place of a list to an item that fits the child but has no review yet.",
     )

@@ -68,7 +68,9 @@ class ALS(FittedGeneral):
         items = 0.1 * random.random((self.n_items, self.settings["factors"]), np.float32)
         items[:, 0] = by_item.sum(axis=1) / np.maximum(np.diff(by_item.indptr), 1)
         for _ in range(self.settings["iterations"]):
-            items = weighted_ridge(by_item, weighted_ridge(ratings, items, self.rating_penalty), self.rating_penalty)
+            items = weighted_ridge(
+                by_item, weighted_ridge(ratings, items, self.rating_penalty), self.rating_penalty
+            )
         return {"user_factors": weighted_ridge(ratings, items, self.rating_penalty), "item_factors": items}
 
 

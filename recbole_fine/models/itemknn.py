@@ -38,7 +38,9 @@ class ItemKNN(UserKNN):
         return super().score_users(users) if self.by_user else self._by_item(self.feedback[users])
 
     def score_histories(self, histories: csr_array) -> Scores:
-        return super().score_histories(histories) if self.by_user else self._by_item(self.as_feedback(histories))
+        return (
+            super().score_histories(histories) if self.by_user else self._by_item(self.as_feedback(histories))
+        )
 
     def _by_item(self, feedback: csr_array) -> Scores:
         return np.asarray((feedback @ self.matrix("weights")).toarray())

@@ -43,5 +43,7 @@ class UserKNN(FittedGeneral):
 
     def score_histories(self, histories: csr_array) -> Scores:
         if self.similarity == "pearson":
-            raise UsageError("Pearson similarity needs a history's ratings. Ask for a known user, or use cosine.")
+            raise UsageError(
+                "Pearson similarity needs a history's ratings. Ask for a known user, or use cosine."
+            )
         return np.asarray((self.similar_users.of(self.as_feedback(histories)) @ self.feedback).toarray())
