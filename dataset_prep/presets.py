@@ -1,0 +1,98 @@
+"""A dataset by name: made from a user's file, fetched by a preset, or already there."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from dataset_prep.errors import InputError
+from dataset_prep.manifest import Manifest, read_manifest, recorded_options, sha256
+from dataset_prep.options import PrepareOptions
+
+logger = logging.getLogger(__name__)
+
+DOWNLOADS = ".downloads"  # beside the datasets
+
+
+class Preset(BaseModel):
+    """A file of properties/datasets. A name without one has a preset that says nothing."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    download: dict[str, str] = {}  # the names of its review file and item file
+    generate: dict[str, int] = {}  # or the size and seed of a synthetic shop
+    bring: str = "Give a review file as --source."  # or what to tell the user
+    prepare: dict[str, Any] = {}  # options that the user's own override
+    run: dict[str, Any] = {}
+    paper: dict[str, int] = {}  # published counts to compare with
+
+
+def preset_source(preset: Preset, data_path: Path) -> Path:
+    """The preset's review file, downloaded or generated."""
+    if preset.download:
+        from dataset_prep.sources.download import download_reviews
+
+        return download_reviews(**preset.download, folder=data_path / DOWNLOADS)
+    if preset.generate:
+        from dataset_prep.sources.demo import write_demo
+
+        return write_demo(data_path / DOWNLOADS, **preset.generate)
+    raise InputError(f"{data_path / preset.name} holds no dataset. {preset.bring}")
+
+
+def prepare_dataset(
+    folder: Path, source: Path | None, preset: Preset, given: PrepareOptions
+) -> Manifest | None:
+    """Bring `folder` up to date. Only the options set in `given` override the preset's.
+
+    Returns None for a folder of plain RecBole files, which is used as it is.
+    """
+    chosen = given.model_dump(exclude_unset=True)
+    options = PrepareOptions(**preset.prepare | chosen)
+    manifest = read_manifest(folder)
+    if source is None and manifest is None and (folder / f"{folder.name}.inter").is_file():
+        if chosen:
+            raise InputError(
+                f"--{next(iter(chosen))} applies to review files, and {folder} holds RecBole's own files, which "
+                f"are used as they are. Leave it out, or give {folder.name}.inter as --source of a new --dataset."
+            )
+        return None
+    if source is None and manifest and not manifest.source.preset:
+        options = PrepareOptions(**manifest.options | chosen)  # what the user chose then still holds
+        source = _earlier_source(folder, manifest, options)
+        if source is None:
+            return manifest
+    # A finished dataset needs no network, even if its downloads are gone.
+    if source is None and manifest and preset.download and _fits(folder, manifest, options):
+        if not (options.items or options.opinions or options.learned):
+            return manifest
+
+    from dataset_prep.prepare import prepare
+
+    if source:
+        return prepare(source, folder, options)
+    return prepare(preset_source(preset, folder.parent), folder, options, preset.name)
+
+
+def _fits(folder: Path, manifest: Manifest, options: PrepareOptions) -> bool:
+    earlier = PrepareOptions(**manifest.options)
+    return manifest.is_whole(folder) and recorded_options(earlier) == recorded_options(options)
+
+
+def _earlier_source(folder: Path, manifest: Manifest, options: PrepareOptions) -> Path | None:
+    """The file to prepare `folder` from again, or None if the folder serves as it is."""
+    path = Path(manifest.source.path or "")
+    if _fits(folder, manifest, options):
+        if path.is_file() and sha256(path) != manifest.source.sha256:
+            logger.warning(
+                "%s has changed since %s was prepared. Give it as --source to use it.", path, folder
+            )
+        return None
+    if not path.is_file():
+        raise InputError(
+            f"{folder} lacks a file or was prepared with other options, and its review file is gone. "
+            "Give one as --source."
+        )
+    return path
