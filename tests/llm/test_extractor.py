@@ -104,7 +104,7 @@ def test_a_failure_is_listed_and_retried_next_run(extractor, service, reviews, t
     llm = extractor(llm_retries=0)
     assert llm.extract(texts)["row"].to_list() == [1, 2]
     (listed,) = tmp_path.glob("cache/failures-*")
-    with pytest.raises(InputError, match=f"1 reviews failed .*{reason}.*{listed.name}"):
+    with pytest.raises(InputError, match=f"1 review failed .*{reason}.*{listed.name}"):
         llm.finish()
     assert json.loads(listed.read_text())["text"] == texts[0]
 
@@ -122,7 +122,7 @@ def test_some_failures_can_be_accepted(extractor, service, caplog):
     llm.extract(["Good."])
     llm.finish()
     assert llm.counts["failed"] == 1
-    assert "1 reviews failed" in caplog.text
+    assert "1 review failed" in caplog.text
 
 
 def test_a_model_that_never_answers_is_not_paid_to_the_end(extractor, service, reviews):

@@ -84,15 +84,13 @@ class LlmExtractor:
         if self.counts[OVER_BUDGET]:
             problems.append(
                 f"Stopped before --max_cost={self._options.max_cost:g} could be passed, with "
-                f"{self.counts[OVER_BUDGET]:,} reviews left. Run again to spend as much on them, or raise it."
+                f"{_reviews(self.counts[OVER_BUDGET])} left. Run again to spend as much on them, or raise it."
             )
         if failed := self.counts[FAILED]:
             reasons = "; ".join(f"{count:,} {reason}" for reason, count in self._reasons.most_common(3))
-            listed = f"{failed:,} reviews failed at the LLM ({reasons}); they are in {self._failures_path}."
+            listed = f"{_reviews(failed)} failed at the LLM ({reasons}); see {self._failures_path}."
             if failed > self._options.llm_max_failed:
-                problems.append(
-                    f"{listed} Run again to retry them, or accept with --llm_max_failed={failed}."
-                )
+                problems.append(f"{listed} Run again to retry, or accept with --llm_max_failed={failed}.")
             else:
                 logger.warning("%s", listed)
         if problems:
@@ -142,7 +140,7 @@ class LlmExtractor:
         parts = [
             f"{sum(sender.sent for sender in self._senders or ()):,} requests sent",
             f"{self._cached:,} answers from the cache",
-            f"{self.counts[FAILED]:,} reviews failed",
+            f"{_reviews(self.counts[FAILED])} failed",
             f"{self.counts[NOT_IN_REVIEW]:,} opinions dropped as not in the review",
             f"{self.counts[MALFORMED]:,} as malformed",
             f"{budget.input_tokens:,} input and {budget.output_tokens:,} output tokens",
@@ -152,3 +150,7 @@ class LlmExtractor:
         if budget.prices:
             parts.append(f"cost {'at most ' if budget.unmetered else ''}{budget.spent:,.4f}")
         return f"LLM: {', '.join(parts)}."
+
+
+def _reviews(count: int) -> str:
+    return "1 review" if count == 1 else f"{count:,} reviews"

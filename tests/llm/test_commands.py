@@ -1,0 +1,51 @@
+"""The extractor as users reach it: through the command line."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+KEY = "sk-test-0123456789abcdef"
+
+
+@pytest.fixture
+def command(service, reviews, tmp_path, pytestconfig):
+    source = tmp_path / "reviews.csv"
+    rows = [f"u{row % 2},i{row},{text}\n" for row, text in enumerate(reviews(6))]
+    source.write_text("".join(["user_id,item_id,text\n", *rows]))
+    llm = f"--extractor llm --llm_model scripted --llm_base_url {service.url} --attributes Food,Price".split()
+
+    def run(name, *flags):
+        program = [sys.executable, "-m", "recbole_fine.cli", name, source]
+        done = subprocess.run(
+            [*program, *llm, "--llm_cache", tmp_path / "cache", *flags],
+            cwd=pytestconfig.rootpath,
+            env=os.environ | {"OPENAI_API_KEY": KEY},
+            capture_output=True,
+            text=True,
+        )
+        assert KEY not in done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
+
+
+def test_a_failure_sets_the_exit_status_and_later_commands_pay_only_for_it(command, service, tmp_path):
+    out = tmp_path / "pairs.jsonl"
+    service.script = lambda text, body: "good003" in text and service.error(400, f"Not for {KEY}.")
+    failed = command("opinions", "--out", out)
+    assert failed.returncode != 0
+    assert "1 review failed" in failed.stderr
+
+    service.script = lambda text, body: None
+    assert command("opinions", "--out", out).returncode == 0
+    opinions = [json.loads(line)["opinion"] for line in out.read_text().splitlines()]
+    assert opinions == [f"good00{row}" for row in range(6)]
+
+    assert command("prepare", "--dataset", "shop", "--data_path", tmp_path).returncode == 0
+    assert (tmp_path / "shop/shop.opinion").read_text().count("\tFood\tgood00") == 6
+    assert len(service.chats) == 6 + 1
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
