@@ -5,7 +5,17 @@ from setuptools import find_packages, setup
 EXTRAS = {
     "tune": ["optuna>=4"],
     "serve": ["fastapi>=0.115", "uvicorn>=0.30"],
-    "dev": ["hypothesis", "httpx", "mypy", "playwright", "pytest", "pytest-xdist", "ruff", "types-PyYAML"],
+    "dev": [
+        "faiss-cpu",
+        "hypothesis",
+        "httpx",
+        "mypy",
+        "playwright",
+        "pytest",
+        "pytest-xdist",
+        "ruff",
+        "types-PyYAML",
+    ],
 }
 
 setup(

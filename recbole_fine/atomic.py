@@ -13,7 +13,7 @@ FORMAT_VERSION = 1
 
 
 def read_atomic(path: Path, separator: str = "\t", encoding: str = "utf8") -> pl.DataFrame:
-    """The file under its `name:type` headers. Only an empty field is missing: `NA` is an id like any other."""
+    """The file under its `name:type` headers. Only an empty token is missing: `NA` is an id."""
     try:
         table = pl.read_csv(path, separator=separator, encoding=encoding, quote_char=None, infer_schema=False)
         floats = pl.col("^.*:float$")

@@ -27,7 +27,7 @@ _FIELDS: dict[str, dict[str, type[pl.DataType]]] = {
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """The interactions in file order under RecBole's indexes, and the files beside them, read on first use."""
+    """The interactions in file order under RecBole's indexes. The other files are read on first use."""
 
     folder: Path
     user_ids: pl.Series  # by index, in the user's own spelling; index 0 is padding, and null

@@ -39,6 +39,11 @@ class RunFolder:
         """The run's own copy of the dataset, so that it outlives the original and any change to it."""
         return self.path / "data" / self.dataset
 
+    @property
+    def ages(self) -> Path:
+        """The age filter, in a run with --age_filter."""
+        return self.path / "ages"
+
     def entry(self, label: str) -> Path:
         readable = re.sub(r"[^\w.=-]+", "_", label, flags=re.ASCII).strip("_")[:80]
         suffix = "" if readable == label else "-" + hashlib.sha256(label.encode()).hexdigest()[:6]

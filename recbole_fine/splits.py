@@ -1,4 +1,4 @@
-"""Which reviews train, which choose settings and which are the test. One split serves every model of a table."""
+"""Which reviews train, which choose settings and which are the test, for every model of a table."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -51,7 +51,7 @@ def load_state(path: Path) -> Any:
 
 
 def _flatten(value: Any, tensors: dict[str, torch.Tensor]) -> Any:
-    """JSON for the value: a scalar as itself, anything else as [kind, parts], with its arrays in `tensors`."""
+    """JSON for the value: a scalar as itself, all else as [kind, parts], with its arrays in `tensors`."""
 
     def node(kind: str, *parts: Any) -> list[Any]:
         return [kind, [_flatten(part, tensors) for part in parts]]

@@ -28,7 +28,11 @@ def sequence_batch(histories: Histories, config: Any) -> Interaction:
         for name, table in histories.padded(width).items()
     }
     arrays |= {config["USER_ID_FIELD"]: histories.users, config["ITEM_LIST_LENGTH_FIELD"]: lengths}
-    return Interaction({field: torch.from_numpy(array) for field, array in arrays.items()})
+    batch = {field: torch.from_numpy(array) for field, array in arrays.items()}
+    if config["model"] == "DIEN":  # its auxiliary loss sets a random item against each one of the history
+        items = fields["item"] + config["LIST_SUFFIX"]
+        batch[config["NEG_PREFIX"] + items] = torch.randint_like(batch[items], 1, histories.n_items)
+    return Interaction(batch)
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,11 @@ class Scorer:
             self.model.eval()
         if self.model.type == ModelType.SEQUENTIAL:
             batch = sequence_batch(histories, config)
-        elif hasattr(self.model, "score_histories"):
+            # Some models compute a loss on their way to the scores. They get padding for the target.
+            batch[config["ITEM_ID_FIELD"]] = torch.zeros(len(batch), dtype=torch.long)
+            if config["transform"] != "mask_itemseq":  # which is for training only
+                batch = config.batch_transform(self.dataset, batch)
+        elif hasattr(self.model, "score_histories") and not histories.users.all():
             return torch.as_tensor(self.model.score_histories(histories.matrix()))
         else:
             batch = Interaction({config["USER_ID_FIELD"]: torch.from_numpy(histories.users)})

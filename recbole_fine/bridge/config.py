@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from recbole.config import Config
+from recbole.data.transform import construct_transform
 from recbole.utils import InputType, ModelType
 
 from recbole_fine.bridge import lookup, patches
@@ -25,6 +26,8 @@ class PlainConfig(Config):
         except (ValueError, TypeError, NotImplementedError, RuntimeError) as error:
             raise UsageError(f"RecBole rejects the settings of {model.__name__}: {error}") from error
         self["data_path"] = str(folder)
+        # RecBole's loaders would do this, and some models read the field names that it adds.
+        self.batch_transform = construct_transform(self)
         self.settings = settings  # all that it takes to make this configuration again
 
     def _load_cmd_line(self) -> dict[str, Any]:

@@ -25,16 +25,17 @@ NEED_OWN_DATASET = ("GRU4RecKG", "KSR")  # of a knowledge graph
 
 
 def model_class(name: str, stock: bool = False) -> Any:
-    """Ours first, then RecBole's; `package.module:Class` is anyone's. `stock` passes over our replacements."""
+    """Ours first, then RecBole's; `package.module:Class` is anyone's. `stock` skips our replacements."""
     path = MODELS.get(name) or (None if stock else REPLACEMENTS.get(name)) or name
-    if ":" in path:
-        try:
-            return pkgutil.resolve_name(path)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise UsageError(f"Cannot import the model {path} ({error}). Is it on PYTHONPATH?") from error
-    if name not in stock_names():
+    if ":" not in path and name not in stock_names():
         raise unknown("model", name, [*MODELS, *stock_names()])
-    return get_model(name)
+    try:
+        model = pkgutil.resolve_name(path) if ":" in path else get_model(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UsageError(f"Cannot import {name} ({error}). Install it, or put it on PYTHONPATH.") from error
+    if not isinstance(getattr(model, "type", None), ModelType):
+        raise UsageError(f"{name} is not a RecBole model. Derive it from one of RecBole's base classes.")
+    return model
 
 
 def companion(model: Any, suffix: str) -> Any:

@@ -48,7 +48,7 @@ def apply() -> None:
 
 
 def import_quick_start() -> None:
-    """Import `recbole.quick_start` without Ray: the pinned release fails to import, and only tuning uses it."""
+    """Import `recbole.quick_start` without Ray: the pinned release is broken, and only tuning uses it."""
     if "ray" in sys.modules:
         return
     sys.modules["ray"] = stand_in = ModuleType("ray")

@@ -31,10 +31,6 @@ class Session:
     dataset: Any
     loader: Any
 
-    def build_model(self) -> Any:
-        init_seed(self.config["seed"], self.config["reproducibility"])
-        return self.config.model_class(self.config, self.dataset).to(self.config["device"])
-
     def trainer(self, model: Any) -> Any:
         """The model's RecBole trainer, less the folders that it would leave in the working directory."""
         config = self.config

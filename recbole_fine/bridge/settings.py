@@ -28,9 +28,7 @@ def model_settings(model: Any, given: dict[str, Any], stock: bool) -> dict[str, 
         model.type in (ModelType.KNOWLEDGE, ModelType.DECISIONTREE)
         or model.__name__ in lookup.NEED_OWN_DATASET
     ):
-        raise UsageError(
-            f"{model.__name__} needs data that reviews do not give. With that data: {_STOCK_ONLY}"
-        )
+        raise UsageError(f"{model.__name__} needs data that reviews do not give. {_STOCK_ONLY}")
     if given.get("benchmark_filename"):
         raise UsageError(f"benchmark_filename brings a split of its own. {_STOCK_ONLY}")
     settings: dict[str, Any] = defaults["any_protocol"] | defaults["fair_protocol"]
@@ -82,7 +80,7 @@ def _metrics(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def split_options(eval_args: Any) -> dict[str, Any]:
-    """Our options for the split that RecBole's `eval_args` describes. What it leaves out keeps our default."""
+    """Our options for the split that RecBole's `eval_args` describes. What it omits keeps our default."""
     arguments = _FULL_RANKING | eval_args if isinstance(eval_args, dict) else {}
     match arguments:
         case {"order": "TO", "mode": "full" | {"valid": "full", "test": "full"}}:

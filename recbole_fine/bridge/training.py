@@ -14,6 +14,7 @@ import torch
 from recbole.utils import early_stopping
 from tqdm import tqdm
 
+from recbole_fine.bridge.building import build_model
 from recbole_fine.bridge.sessions import Session, StockSession
 from recbole_fine.bridge.weights import restore, snapshot
 from recbole_fine.storage import load_state, save_state
@@ -62,12 +63,12 @@ def _pretrained_model(session: Session, name: str) -> Any:
     config = session.config
     stages = [] if config["pre_model_path"] else config["pretrain_stages"]
     if not stages:
-        return session.build_model()
+        return build_model(config, session.dataset)
     with tempfile.TemporaryDirectory() as folder:
         config["pre_model_path"] = Path(folder) / "stage.pth"
         for stage in stages:
             config["train_stage"] = stage
-            model = session.build_model()
+            model = build_model(config, session.dataset)
             trainer = session.trainer(model)
             for epoch in tqdm(
                 range(config["pretrain_epochs"]), f"{name}, {stage}", leave=False, disable=None
@@ -75,7 +76,7 @@ def _pretrained_model(session: Session, name: str) -> Any:
                 trainer._train_epoch(session.loader, epoch)
             torch.save({"state_dict": model.state_dict()}, config["pre_model_path"])
         config["train_stage"] = "finetune"
-        model = session.build_model()
+        model = build_model(config, session.dataset)
     config["pre_model_path"] = ""
     return model
 

@@ -7,7 +7,9 @@ import torch
 
 def snapshot(model: Any) -> dict[str, Any]:
     weights = {name: _copy(value) for name, value in model.state_dict().items()}
-    return {"weights": weights, "other": model.other_parameter()}
+    # RecBole lists whole feature layers here too. What they learn is among the weights already.
+    other = {name: v for name, v in model.other_parameter().items() if not isinstance(v, torch.nn.Module)}
+    return {"weights": weights, "other": other}
 
 
 def restore(model: Any, state: dict[str, Any], device: torch.device) -> None:
@@ -18,7 +20,7 @@ def restore(model: Any, state: dict[str, Any], device: torch.device) -> None:
         if leaf in owner._buffers:
             owner.register_buffer(leaf, value.to(device))
     model.load_state_dict(state["weights"])
-    other = {name: state["other"][name] for name in getattr(model, "other_parameter_name", ())}
+    other = {name: state["other"][name] for name in model.other_parameter() if name in state["other"]}
     model.load_other_parameter({name: v.to(device) if torch.is_tensor(v) else v for name, v in other.items()})
 
 

@@ -57,7 +57,8 @@ def make_plan(
 
     stock = given.get("protocol") == "recbole"
     if stock:
-        if clash := next((name for name in _FAIR_ONLY if given.get(name) not in (None, False)), None):
+        asked = {name for name in _FAIR_ONLY if name in given and given[name] != getattr(RunOptions(), name)}
+        if clash := min(asked, default=None):
             raise UsageError(
                 f"--{clash} does not go with --protocol=recbole, where --eval_args sets the split."
             )

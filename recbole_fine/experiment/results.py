@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from recbole_fine.age.findings import AgeFindings
 
 FORMAT_VERSION = 1
 
@@ -97,7 +98,7 @@ class Results(BaseModel):
     failures: list[Failure]
     rows: list[Row]
     breakdowns: list[Breakdown]
-    ages: Any = None
+    ages: AgeFindings | None = None
     command: list[str] | None
     versions: dict[str, str]
     folder: Path = Field(Path(), exclude=True)

@@ -1,8 +1,10 @@
 """Run every model of a table with every seed. What has finished is kept, whatever happens to the rest."""
 
 import logging
+import sys
 import traceback
 from collections.abc import Iterable
+from contextlib import redirect_stdout
 from itertools import product
 from pathlib import Path
 from time import perf_counter
@@ -15,6 +17,7 @@ from recbole_fine.experiment.output import claim
 from recbole_fine.experiment.plan import Entry, make_plan
 from recbole_fine.experiment.results import Failure, Results
 from recbole_fine.experiment.summary import gather
+from recbole_fine.experiment.tables import write_tables
 from recbole_fine.experiment.tuning import require_optuna
 from recbole_fine.experiment.workbench import Outcome, Workbench
 from recbole_fine.storage import write_text
@@ -47,6 +50,9 @@ def run_experiment(
         except KeyboardInterrupt:
             log.warning("To carry on, repeat the command with --resume --output=%s", run_folder.path)
             raise
+        if plan.options.age_filter:
+            bench.age_filters.save(run_folder.ages)
+        write_tables(results)
     return results
 
 
@@ -64,6 +70,8 @@ def _run_all(bench: Workbench, command: list[str] | None) -> Results:
             took[entry.label] = perf_counter() - started
         outcomes += bench.finished(entry, seed)
         results = gather(bench, outcomes, failures, command)
+        if bench.plan.options.age_filter and number == len(jobs) - 1:
+            results.ages = bench.age_filters.findings(_first_lists(outcomes))
         write_text(bench.folder.path / "results.json", results.model_dump_json(indent=1))
     return results
 
@@ -71,7 +79,8 @@ def _run_all(bench: Workbench, command: list[str] | None) -> Results:
 def _attempt(bench: Workbench, entry: Entry, seed: int) -> list[Failure]:
     details = bench.folder.model(entry.label, seed) / "error.txt"
     try:
-        bench.run(entry, seed)
+        with redirect_stdout(sys.stderr):  # some models print, and standard output is for results
+            bench.run(entry, seed)
     except Exception as error:  # any model's, and so of any kind
         message = str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
         write_text(details, traceback.format_exc())
@@ -79,6 +88,15 @@ def _attempt(bench: Workbench, entry: Entry, seed: int) -> list[Failure]:
         return [Failure(model=entry.label, seed=seed, error=message)]
     details.unlink(missing_ok=True)
     return []
+
+
+def _first_lists(outcomes: list[Outcome]) -> dict[str, Any]:
+    """Each model's lists without and with the age filter, for its first seed."""
+    pairs = zip(outcomes[::2], outcomes[1::2], strict=True)
+    lists: dict[str, Any] = {}
+    for plain, filtered in pairs:
+        lists.setdefault(plain.run.model, (plain.test.lists, filtered.test.lists))
+    return lists
 
 
 def _time_left(labels: list[str], took: dict[str, float]) -> str:

@@ -29,7 +29,7 @@ class Series:
 
 
 def summarise(table: Sequence[Series], valid_metric: str, bigger_is_better: bool) -> list[Row]:
-    """Each model is tested against the baseline that is best on validation, and a filter against its absence."""
+    """Models are tested against the baseline that is best on validation, a filter against its absence."""
     rows = [_row(series.runs) for series in table]
     plain = [number for number, row in enumerate(rows) if not row.age_filter]
     sign = 1 if bigger_is_better else -1

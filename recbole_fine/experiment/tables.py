@@ -1,11 +1,13 @@
 """The table for a terminal, a spreadsheet, Markdown and LaTeX. Names stay text in each."""
 
-import csv
-import io
 import re
 import textwrap
 
+import polars as pl
+
 from recbole_fine.experiment.results import Results, Row
+from recbole_fine.spreadsheet import as_text
+from recbole_fine.storage import write_text
 
 SIGNIFICANCE = 0.05
 _SPELLINGS = ("NDCG", "MRR", "MAP", "GAUC", "AUC", "MAE", "RMSE", "LogLoss", "ItemCoverage", "TailPercentage")
@@ -134,16 +136,16 @@ def latex_table(results: Results) -> str:
 def csv_table(results: Results) -> str:
     """Unrounded shares, with each metric's spread and p-value in columns of their own."""
 
-    def text(name: str) -> str:
-        return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name  # else a formula
+    def line(row: Row) -> dict[str, object]:
+        kinds = {"": row.mean, " std": row.spread, " p": row.p_values}
+        figures = {
+            name + kind: values.get(name) for name in metrics(results) for kind, values in kinds.items()
+        }
+        return row.model_dump(include={"model", "age_filter", "seeds", "fit_seconds", "against"}) | figures
 
-    names, out = metrics(results), io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    columns = [name + suffix for name in names for suffix in ("", " std", " p")]
-    writer.writerow(["model", "age_filter", "seeds", *columns, "tested_against", "fit_seconds"])
-    for row in results.rows:
-        figures = [values.get(name) for name in names for values in (row.mean, row.spread, row.p_values)]
-        writer.writerow(
-            [text(row.model), row.age_filter, row.seeds, *figures, text(row.against or ""), row.fit_seconds]
-        )
-    return out.getvalue()
+    return as_text(pl.DataFrame([line(row) for row in results.rows], infer_schema_length=None)).write_csv()
+
+
+def write_tables(results: Results) -> None:
+    for suffix, table in (("csv", csv_table), ("md", markdown_table), ("tex", latex_table)):
+        write_text(results.folder / f"table.{suffix}", table(results))

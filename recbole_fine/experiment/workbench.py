@@ -59,7 +59,7 @@ class Workbench:
 
     @cached_property
     def age_filters(self) -> AgeFilters:
-        return AgeFilters(self.benchmark.split, self.plan.options)
+        return AgeFilters(self.benchmark, self.plan.options)
 
     def finished(self, entry: Entry, seed: int) -> list[Outcome]:
         """What an earlier `run` found: the model's figures, and those with the age filter. Else nothing."""

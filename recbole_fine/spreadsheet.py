@@ -1,0 +1,14 @@
+"""Tables for CSV files, in which users' text stays text."""
+
+import polars as pl
+
+# What a spreadsheet would run as a formula. A bare signed word calls nothing, and ids often look like one.
+_FORMULA, _SIGNED_WORD = r"^\s*[=+\-@]|^[\t\r]", r"^[+-][\w.-]*$"
+
+
+def as_text(table: pl.DataFrame) -> pl.DataFrame:
+    """The table with its lists joined, and an apostrophe before any text that reads as a formula."""
+    text = pl.col(pl.String)
+    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED_WORD)
+    table = table.with_columns(pl.col(pl.List(pl.String)).list.join("; "))
+    return table.with_columns(pl.when(is_formula).then("'" + text).otherwise(text).name.keep())
