@@ -1,4 +1,4 @@
-"""Find every phrase that could be an age, with the text around it, at the regular expression engine's speed."""
+"""Find every phrase that could be an age, and the text around it, without a loop over words."""
 
 from collections.abc import Iterable
 
@@ -25,7 +25,7 @@ def phrase_pattern(units: Iterable[str]) -> str:
     old = r"(?:ol[ds]s?|of age)\b"
     plus = rf"(?: ?\+|{_GAP}plus\b)?"
     measure = rf"(?:y ?[/.] ?o\b|m/o\b|yo\b|{unit}(?:\b{and_a_half})?(?:\.?{_GAP}{old}|\b))"
-    amount = rf"{number}{plus}(?:{_GAP}{measure}{plus}|{_GAP}old\b)?"
+    amount = rf"{number}{plus}(?:{_GAP}{measure}{plus})?"
     uncounted = rf"\b(?:(?:half )?a (?:year|month|week)\b(?:{and_a_half})?(?:{_GAP}{old})?"
     uncounted += rf"|(?:year|month|week)(?:{and_a_half})?{_GAP}old\b)"
     link = rf"(?: ?[/~,&] ?|,?{_GAP}(?:to|thru|through|or|and|&){_GAP}(?:an? |almost )?|{_GAP})"
@@ -34,7 +34,7 @@ def phrase_pattern(units: Iterable[str]) -> str:
 
 
 def find_phrases(texts: pl.Series, units: Iterable[str]) -> pl.DataFrame:
-    """One row a phrase: row, phrase, start and end (in characters), and `lead`, the characters just before."""
+    """One row a phrase: row, phrase, start and end in characters, and `lead`, the text just before."""
     marked = texts.str.replace_all(_MARK, " ", literal=True).str.replace_all(
         phrase_pattern(units), f"{_MARK}${{0}}{_MARK}"
     )

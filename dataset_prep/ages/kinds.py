@@ -6,9 +6,22 @@ Most numbers with a unit are durations, so a phrase is an age only if it says "o
 import polars as pl
 
 from dataset_prep.ages import cues as c
-from dataset_prep.ages.rejections import no_age, number_stands_alone
+from dataset_prep.ages.rejections import no_age
 from dataset_prep.ages.rules import Rule, after, before, cue, first_that_holds
-from dataset_prep.ages.words import CHILD, FITS, HEDGE, OFFSPRING, PRESENT_VERB, RELATIVE, WORD, any_of
+from dataset_prep.ages.words import (
+    ACQUAINTANCE,
+    BOUGHT,
+    CHILD,
+    CHILDREN,
+    FITS,
+    HEDGE,
+    OFFSPRING,
+    PAST_VERB,
+    PRESENT_VERB,
+    RELATIVE,
+    WORD,
+    any_of,
+)
 
 CURRENT, PAST, SUITABLE = "current", "past", "suitable"
 # Not a kind of the result: it becomes current or past, by what else the review says.
@@ -26,14 +39,16 @@ _LABEL = any_of(
     limit range wear(?:s|ing)? wore"""
 )
 _MEANT = any_of(
-    "big small large tall huge tiny meant made designed intended geared rated recommended appropriate suitable"
+    """big small large tall huge tiny meant made designed intended geared rated recommended appropriate
+    suitable"""
 )
 
 _tense = pl.col("tense")
 _dated = c.measured | c.says_age
 _ended = pl.when(_tense == PAST).then(pl.lit(PAST)).otherwise(pl.lit(SUITABLE))
 _in_use = cue(r"(?:since|u?n?till?|start[a-z]*|us(?:ed|ing)|but)\b[^.!?,]{0,45}")
-_back_then = pl.when(c.bought & ~_in_use).then(pl.lit(AT_PURCHASE)).otherwise(pl.lit(PAST))
+_on_purchase = c.bought & ~_in_use | after(f"when (?:i|we|s?he) (?:first )?{BOUGHT}")
+_back_then = pl.when(_on_purchase).then(pl.lit(AT_PURCHASE)).otherwise(pl.lit(PAST))
 _by_tense = pl.when(_tense.fill_null(PAST) == PAST).then(_back_then).otherwise(_tense)
 
 
@@ -48,14 +63,15 @@ def _birthdays() -> list[Rule]:
 
 
 def _possessives() -> list[Rule]:
-    """As in "my 2 year old"."""
-    without_old = c.measured & ~c.is_range & ~cue(rf"{CHILD}(?:'s)?(?: {WORD})?|first|last")
-    acts = number_stands_alone | after(PRESENT_VERB)
+    """As in "my 2 year old", and "my 14 mo loves it", where only the verb shows a person."""
+    acts = after(f"{PRESENT_VERB}|{PAST_VERB}|[a-z]+s (?:it|them|this|the|his|her)|and|will|who")
+    acts |= pl.col("after").str.contains("^(?:$|[.,!])")
+    spell = cue(rf"{CHILD}(?:'s)?(?: {WORD})?|first|last") | pl.col("lower").str.contains("(?:years|weeks)$")
     return [
-        (c.is_noun & before(r"\bthen\)?") & cue(r"(?:my|our)(?: \(then\))?"), PAST),
+        (c.measured & before(r"\b(?:my|our) \(?then\)?"), PAST),
         (c.measured & after(r"\)? ?at (?:the|that) time") & ~c.lasts, _back_then),
         (c.possessed & (c.is_noun | c.old & ~cue(CHILD)), CURRENT),
-        (c.possessed & without_old & acts & ~c.open_ended, CURRENT),
+        (c.possessed & c.measured & acts & ~(spell | c.is_range | c.open_ended), CURRENT),
     ]
 
 
@@ -63,74 +79,64 @@ def _statements() -> list[Rule]:
     """As in "he is 2" and "when she was 6 months"."""
     named_was = cue(rf"(?:when|until) {WORD} was") & ~cue("(?:it|i|there) was") & c.measured
     reaches = cue(rf"{_WHEN} (?:reach(?:es)?|hits?|turns?|gets? to(?: be)?)") & c.measured
+    if_any_child_is = cue(rf"(?:a|your|any|for) {CHILD}(?: that| who)?{c.IS}") & ~cue(rf"{c.HAVE}\b[^.!?]*")
+    is_a = c.old & cue(rf"{c.SUBJECT}(?:'s| is) an?(?: {WORD}){{0,2}}") & ~cue("(?:for|of|than)(?: an?)?")
     return [
         (cue(rf"since(?: {WORD}){{0,3}} (?:was|were|turned)") & (c.measured | c.person_was), PAST),
         (cue(rf"{_WHEN} (?:turned|hit|reached)") & (c.measured | c.person_is), _back_then),
-        (cue(_WHEN + c.IS) & (c.old | c.person_is) | reaches, SUITABLE),
-        (cue(rf"(?:a|your|any|for) {CHILD}(?: that| who)?{c.IS}") & ~cue(rf"{c.HAVE}\b[^.!?]*"), SUITABLE),
-        (
-            c.person_is | cue(r"(?:just|recently) turned|s?he turning|s?he(?:'s| is) an?") & ~c.is_range,
-            CURRENT,
-        ),
+        (cue(_WHEN + c.IS) & (c.old | c.person_is) | reaches | if_any_child_is, SUITABLE),
+        (c.person_is | is_a | cue("(?:just|recently) turned|s?he turning"), CURRENT),
         (cue(rf"{c.SUBJECT}{c.IS}?(?: {HEDGE})* ?{_SOON}"), CURRENT),
         (c.person_was | named_was | cue("was|were") & c.old, _back_then),
         (cue("is|are|'s") & c.old & ~c.open_ended, CURRENT),
     ]
 
 
-def _labels() -> list[Rule]:
-    """Sizes and advice: "the 0-6 month ones", "ages 3 and up", "not for babies under one"."""
-    usual_size = pl.col("lower").str.contains(r"^(?:3|6|9|12|18|24)[ -]?m[a-z]*$") & ~after("of|i|we|that|it")
+def _sizes() -> list[Rule]:
+    """As in "the 0-6 month ones" and "I ordered 18 months"."""
+    usual_size = pl.col("lower").str.contains(r"^(?:3|6|9|12|18|24)[ -]?m[a-z]*$")
+    usual_size &= ~after("of|i|we|that|it|mark|point|before|after")
     labelled = cue(rf"{_LABEL}(?: (?:is|for|as|a|of|the|to|up to|from))*:?")
-    from_birth = cue(r"(?:birth|newborns?|infants?|pree?mie|nb)(?: up)? (?:to|through|thru|and)")
-    some_children = rf"(?:for|to|with|most|of|in)(?: an?| young| small| older| younger)? {CHILD}"
-    limit = r"under|over|up to|(?:older|younger|less|more) than|at least|as young as"
-    measure = c.measured & ~c.is_noun
+    names_goods = after(_SIZED) & ~cue("at|by") | c.is_range & after("(?:will |would )?fits?")
+    stands_for_goods = cue("the|these|bought|ordered|like a") & (c.is_range | usual_size)
     return [
         (c.is_range & (pl.col("low") == 0) & _dated, SUITABLE),
-        (c.and_up | c.measured & c.open_ended & ~c.lasts & ~after("of|now") & ~cue("it|this"), SUITABLE),
-        (pl.col("plus") & cue(rf"{FITS} for|says?|rated"), SUITABLE),
-        (
-            measure
-            & (
-                c.is_range & after("(?:will|would)? ?fits?")
-                | after(_SIZED) & ~c.lasts & ~cue("at|by")
-                | labelled
-            ),
-            SUITABLE,
-        ),
-        (
-            measure
-            & cue("the|these|bought|ordered|a")
-            & (c.is_range & ~cue("a") | usual_size)
-            & ~c.lasts
-            & ~after("mark|point"),
-            SUITABLE,
-        ),
-        (measure & (cue(f"{FITS} for") & c.is_range | cue(f"(?:{_MEANT}|is|are|'s) for")), SUITABLE),
-        (measure & from_birth, _ended),
+        (c.measured & ~c.is_noun & (labelled | (names_goods | stands_for_goods) & ~c.lasts), SUITABLE),
+    ]
+
+
+def _advice() -> list[Rule]:
+    """As in "ages 3 and up" and "not for babies under one"."""
+    months_plus = c.open_ended & pl.col("unit").eq_missing("month") & ~(c.lasts | after("of|now"))
+    meant_for = cue(f"{FITS} for") & (c.is_range | c.open_ended) | cue(f"(?:{_MEANT}|is|are|it's) for")
+    from_birth = cue(r"(?:birth|born|newborns?|infants?|pree?mie|nb)(?: up)? (?:to|through|thru)|birth and")
+    some_children = rf"(?:for|to|with|most|of|in)(?: an?| young| small| older| younger)? {CHILD}"
+    children_aged = cue(rf"{some_children}(?: ?\(|,)?(?: of| from| between| age[sd])?{_AGE}") & ~c.bought
+    limit = r"under|over|up to|(?:older|younger|less|more) than|at least"
+    return [
+        (c.and_up | months_plus & ~cue("it|this") | pl.col("plus") & cue(f"{FITS} for|says?"), SUITABLE),
+        (c.measured & ~c.is_noun & meant_for, SUITABLE),
+        (c.measured & ~c.is_noun & from_birth, _ended),
         (before(rf"\b(?:{CHILD}(?: who are| that are)? (?:{limit})|as young as)"), SUITABLE),
-        (
-            _dated
-            & ~c.is_noun
-            & ~c.bought
-            & cue(rf"{some_children}(?: ?\(|,)?(?: of| from| between| age[sd])?{_AGE}"),
-            SUITABLE,
-        ),
+        (_dated & ~c.is_noun & children_aged, SUITABLE),
     ]
 
 
 def _appositions() -> list[Rule]:
     """As in "my girls, 5 and 7" and "our son (now 9 months)"."""
-    mine = rf"(?:my|our)(?: {WORD}){{0,2}} {CHILD}"
     beside = cue(rf"{CHILD}(?:,|:| of)?") & ~cue(rf"(?:first|second|had|having|for|with)(?: {WORD})? {CHILD}")
+    set_off = cue(rf"{c.NAMED_CHILD} ?\(|(?:my|our)(?: {WORD}){{0,2}} {CHILD}[,:]") & (
+        pl.col("lower") != "one"
+    )
+    listed = cue(rf"(?:my|our|have)(?: {WORD}){{0,2}} {CHILDREN},?") & pl.col("lower").str.contains(
+        "and|[&,]"
+    )
     ages_of = cue(rf"(?:{CHILD}|they)(?: are|'re)?(?: now)?,? ?\(?age[sd]?:?|(?:^|[.!?] ?)ages")
     advised_range = c.is_range & ~cue(r"(?:my|our|they)\b[^.!?]{0,30}")
-    now = before(rf"(?:\(|\b(?:is|are|and|{CHILD},?) )(?:right )?(?:now|currently)(?: {HEDGE})*")
+    now = before(rf"(?:\(|\b(?:is|are|and|to|{CHILD},?) )(?:right )?(?:now|currently)(?: {HEDGE})*")
     return [
-        (~c.is_noun & (beside & c.measured | cue(rf"{CHILD}(?: {WORD})? ?\(")), CURRENT),
-        (cue(rf"{mine},?") & (pl.col("lower") != "one") & ~c.is_noun, CURRENT),
-        (ages_of & ~advised_range | now & c.measured & ~after("in|after|of"), CURRENT),
+        (~c.is_noun & (beside & c.measured | set_off | listed), CURRENT),
+        (ages_of & ~advised_range | now & c.measured & c.about_a_child & ~after("in|after|of"), CURRENT),
     ]
 
 
@@ -138,10 +144,11 @@ def _nouns() -> list[Rule]:
     """As in "I have a 2 year old" and "great for a 2 year old"."""
     one_child = ~c.is_plural & ~c.is_range
     relative = after(rf"(?:{WORD} )?(?:{OFFSPRING}|{RELATIVE})") & ~cue("your")
-    recipient = c.bought & cue(rf"(?:for|to) an?(?: {WORD})?") & ~c.advice
+    recipient = c.bought & cue(rf"(?:for|to) an?(?: {WORD})?")
+    described = cue(rf"with an?|{CHILD}, an?(?: {WORD}){{0,2}}|{ACQUAINTANCE}'s")
     rules: list[Rule] = [
-        (c.has_child & ~cue(r"(?:you|who|anyone)\b[^.!?,]{0,20}") | relative, CURRENT),
-        (one_child & (recipient | cue(rf"with an?|{CHILD}, an?") & ~c.advice), CURRENT),
+        (c.has_child & ~cue(r"(?:you|anyone|those|people)\b[^.!?,]{0,25}") | relative, CURRENT),
+        (one_child & (recipient | described) & ~c.advice, CURRENT),
         (c.any_child | ~one_child | cue("for|not") & ~c.bought, SUITABLE),
         (~cue(rf"(?:at|since|u?n?till?|by|from|around){_AGE}"), CURRENT),
     ]
@@ -150,28 +157,25 @@ def _nouns() -> list[Rule]:
 
 def _moments() -> list[Rule]:
     """As in "at 4 months" and "since age 2"."""
-    at = _dated & cue(rf"at{_AGE}") | c.measured & before("@") | cue("at") & after(",? ?s?he")
-    bound = cue(rf"(?:u?n?till?|by|from|between|up to|before){_AGE}") | before(rf"\baround{_AGE}") & ~c.lasts
-    aside = (
-        cue(r"(?:s?he|her|his|baby)\b[^.!?]{0,50}\(")
-        & before(rf"\((?: ?{HEDGE})*")
-        & pl.col("after").str.starts_with(")")
-    )
+    at = _dated & cue(f"at{_AGE}") | c.measured & before("@") | cue("at") & after(",? ?s?he")
+    # These words bound durations just as well, so they need a child in view.
+    loosely = cue(f"(?:by|before|up to){_AGE}") | before(rf"\baround{_AGE}") & ~c.lasts
+    bound = cue(f"(?:u?n?till?|from|between){_AGE}") | loosely & (c.about_a_child | c.old | c.says_age)
+    waits = cue("(?:back|wait[a-z]*|last[a-z]*)(?: for)?(?: up)?(?: to)?")
+    aside = cue(r"(?:s?he|her|his|baby)\b[^.!?]{0,50}\(") & pl.col("after").str.starts_with(")")
+    target = c.is_range | c.open_ended | cue("for|to|of|be") | before(r"\b(?:under|over|least|than)")
     return [
-        (_dated & cue(rf"since{_AGE}"), PAST),
+        (_dated & cue(f"since{_AGE}"), PAST),
         (at, _by_tense),
-        (_dated & bound & ~cue(r"(?:back|wait[a-z]*|last[a-z]*)(?: for)?(?: up)?(?: to| until)?"), _ended),
+        (_dated & bound & ~waits, _ended),
         (c.measured & after("mark|check ?up|shots|appointment|visit|birthday|molars"), PAST),
-        (
-            c.says_age | c.old & (c.is_range | cue("for|to|of|be") | before(r"\b(?:under|over|least|than)")),
-            SUITABLE,
-        ),
+        (c.says_age | c.old & target, SUITABLE),
         (c.old | c.measured & aside, _tense.fill_null(CURRENT)),
     ]
 
 
 def with_kinds(ages: pl.DataFrame) -> pl.DataFrame:
     """Keep the rows that are ages, and add their `kind`."""
-    groups = [_birthdays, _possessives, _statements, _labels, _appositions, _nouns, _moments]
+    groups = [_birthdays, _possessives, _statements, _sizes, _advice, _appositions, _nouns, _moments]
     kind = first_that_holds([rule for group in groups for rule in group()])
     return ages.filter(~no_age).with_columns(tense=c.tense()).with_columns(kind=kind).drop_nulls("kind")

@@ -16,15 +16,7 @@ from dataset_prep.ages.words import CHILD, HEDGE, NUMBER_WORD, UNITS
 
 BATCH_SIZE = 50_000
 LARGEST_TERM = 1000  # years; beyond it the digits are a date or a code
-SCHEMA = pl.Schema(
-    {
-        "row": pl.UInt32(),
-        "years": pl.Float64(),
-        "kind": pl.String(),
-        "own": pl.Boolean(),
-        "words": pl.String(),
-    }
-)
+SCHEMA = pl.Schema({"row": pl.UInt32, "years": float, "kind": str, "own": bool, "words": str})
 
 # Most phrases are a lone "one" or "2". Few words can make those an age, so the rest go before any slow step.
 _LONE_NUMBER = rf"(?i)^(?:[0-9.]+|{NUMBER_WORD})$"
@@ -55,7 +47,7 @@ def mine_ages(
 
 
 def _mine(texts: pl.Series, units: Mapping[str, str], paper_terms: bool) -> pl.DataFrame:
-    led = pl.col("lead").str.contains(ascii_words(rf"(?i)\b(?:{_MAY_LEAD_AN_AGE})[ ,:(-]*$|\( ?$|for $"))
+    led = pl.col("lead").str.contains(ascii_words(rf"(?i)\b(?:{_MAY_LEAD_AN_AGE})[ ,:(-]*$|\( ?$"))
     phrases = find_phrases(texts, units).filter(led | ~pl.col("phrase").str.contains(_LONE_NUMBER))
     ages = read_phrases(with_cues(with_context(phrases, texts)), units).with_columns(
         words=pl.col("phrase").str.replace_all(r"\s+", " ")
@@ -68,7 +60,7 @@ def _mine(texts: pl.Series, units: Mapping[str, str], paper_terms: bool) -> pl.D
 
 
 def _mentions(ages: pl.DataFrame) -> pl.DataFrame:
-    """Settle the ages at purchase, and give each range its ends, or its middle if it is a guess at one age."""
+    """Settle the ages at purchase, and give a range its ends, or its middle if it guesses at one age."""
     kind, low, high = pl.col("kind"), pl.col("low"), pl.col("high")
     oldest_now = pl.when(kind == "current").then(high).max().over("row")
     time_passed = (oldest_now > high).fill_null(False) | after(r".*\b(?:later|ago|still|ever since)")

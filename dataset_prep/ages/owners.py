@@ -30,9 +30,8 @@ def _rules() -> list[Rule]:
     relative_follows = after(rf"(?:(?:twin|baby|little|old|great|step|and {WORD} {WORD} old) )*{RELATIVE}")
     anothers = cue(rf"{_OF_ANOTHER}(?: {WORD})?") & ~_child_is_subject | after("friend|neighbou?r")
     will_be = cue(rf"(?:s?he|my|our)(?:'s|'ll)?(?: {WORD}){{1,4}}") & ~cue("for|the|an?|size") & ~c.is_range
-    i_have = cue(
-        rf"(?:(?:i|we)(?: {WORD})? |^|[.!?,] ?|(?:as|am|i'm) (?:an?|the)(?: {WORD})? ){c.HAVE}\b{SENTENCE}"
-    )
+    writer = rf"(?:(?:i|we)(?: {WORD})? |^|[.!?,] ?|(?:as|am|i'm) (?:an?|the)(?: {WORD})? )"
+    i_have = cue(rf"{writer}{c.HAVE}\b{SENTENCE}")
     mine_follows = after(rf"{OFFSPRING}|{SENTENCE}\b{_MY_CHILD}")
     opens_sentence = pl.col("cue").str.contains("(?:^|[.!?])$") & ~after(",? ?(?:now|and|s?he)")
     return [
@@ -44,7 +43,12 @@ def _rules() -> list[Rule]:
         (_named.is_not_null(), _named_mine | _named_a_pet),
         (mine_follows | _child_is_subject, True),
         (after(rf"{SENTENCE}\b{RELATIVE}"), False),
-        (cue("ages|for|to") | c.is_noun & cue("the") | opens_sentence, False),
+        (
+            cue("ages|for|to")
+            | c.is_noun & ~cue("with(?: an?)?|at|since|is an?") & ~after("twins?|baby")
+            | opens_sentence,
+            False,
+        ),
         (pl.lit(True), True),
     ]
 

@@ -33,6 +33,7 @@ _TOKEN = re.compile(
     )
 )
 _SPELT = re.compile(any_of(" ".join(sorted(NUMBERS, key=len, reverse=True))))
+_SIZES_IN_MONTHS = ["0-3", "0-6", "0-9", "0-12", "0-24", "6-18", "12-18", "12-24", "18-24", "18-36"]
 _AGED_UNITS = {"yo": "year", "y/o": "year", "y.o": "year", "m/o": "month"}
 _PHRASE_TAGGER = RegexpTagger(
     [
@@ -49,7 +50,7 @@ _PHRASE_TAGGER = RegexpTagger(
 )
 _STOPS_A_NOUN_PHRASE = any_of(
     """an? the is was are were has have had for to at in on of with from by since until when as than that who
-    after before about it this these loves? uses?"""
+    after before about every each per it this these loves? uses?"""
 )
 _LEAD_TAGGER = RegexpTagger([(r"(?:my|our)$", "MY"), (f"{_STOPS_A_NOUN_PHRASE}$", "STOP"), (r".", "JJ")])
 _CHUNKER = RegexpParser(
@@ -101,7 +102,7 @@ def read_phrases(phrases: pl.DataFrame, units: Mapping[str, str]) -> pl.DataFram
     phrases = phrases.with_columns(
         possessive=pl.col("before").str.extract(_POSSESSIVE, 0).fill_null(""),
         lower=pl.col("phrase").str.to_lowercase(),
-        several=pl.col("before").str.contains(rf"\b{CHILDREN}\b[^.!?]{{0,12}}$"),
+        several=pl.col("before").str.contains(rf"\b(?:are|were|ages|{CHILDREN})\b[^.!?]{{0,12}}$"),
     )
     units = {**units, **_AGED_UNITS}
     ages = [
@@ -113,15 +114,8 @@ def read_phrases(phrases: pl.DataFrame, units: Mapping[str, str]) -> pl.DataFram
 
 def with_implied_months(ages: pl.DataFrame) -> pl.DataFrame:
     """Months go unsaid in a size ("the 0-6", "12-18") and in a series ("at 3 months ... and now at 4")."""
-    low, high = pl.col("low"), pl.col("high")
-    size = (
-        (low < high)
-        & (low % 3 == 0)
-        & (high % 3 == 0)
-        & (low <= 24)
-        & (high <= 36)
-        & ((low == 0) | (high >= 12))
-    )
+    low = pl.col("low")
+    size = pl.col("lower").str.replace(" ?(?:-|to) ?", "-").is_in(_SIZES_IN_MONTHS)
     previous = low.shift() / YEARS_IN["month"]
     series = (pl.col("row").shift() == pl.col("row")) & (pl.col("unit").shift() == "month") & cue("at")
     series &= (low - previous).is_between(0.5, 6) & (pl.col("start") - pl.col("end").shift() < 60)
@@ -204,9 +198,8 @@ def _ages(amounts: list[Amount], several: bool, possessed: bool) -> list[Age]:
         else:
             final = not ages or (ages[-1].final and shares and amount.unit is not None)
             flags = amount.old, amount.plus, amount.birthday, final, possessed
-            if (
-                not following or following.link or amount.unit or not following.unit
-            ):  # "two 5 month olds" counts them
+            # In "two 5 month olds", "two" counts children.
+            if not following or following.link or amount.unit or not following.unit:
                 ages.append(Age(years, years, amount.unit, terms, *flags))
         following = amount
     return ages[::-1]

@@ -6,7 +6,7 @@ import polars as pl
 
 from dataset_prep.ages.words import HEDGE
 
-Rule = tuple[pl.Expr, pl.Expr | str | bool | None]
+Rule = tuple[pl.Expr, pl.Expr | str | bool]
 
 # Any stretch of one sentence.
 SENTENCE = r"(?:[^.!?]|\.[0-9])*"
@@ -33,7 +33,6 @@ def first_that_holds(rules: Sequence[Rule]) -> pl.Expr:
     """The value of the first rule whose condition holds, else null."""
     result = pl.lit(None)
     for condition, value in reversed(rules):
-        result = (
-            pl.when(condition).then(value if isinstance(value, pl.Expr) else pl.lit(value)).otherwise(result)
-        )
+        outcome = value if isinstance(value, pl.Expr) else pl.lit(value)
+        result = pl.when(condition).then(outcome).otherwise(result)
     return result

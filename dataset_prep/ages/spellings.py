@@ -1,9 +1,9 @@
-"""Find the misspelt units of a set of reviews: words that are spelt almost like a unit, and used like one."""
+"""Find the misspelt units of a set of reviews: words spelt almost like a unit, and used like one."""
 
-import random
 import re
-from collections import Counter
-from itertools import cycle, islice
+from collections.abc import Callable, Iterator
+from itertools import islice
+from statistics import fmean
 
 import polars as pl
 from nltk import edit_distance
@@ -12,12 +12,15 @@ from dataset_prep.ages.candidates import ascii_words
 from dataset_prep.ages.words import NUMBER_WORD, UNITS
 
 WINDOW = 3
-BACKGROUND_REVIEWS = 20_000
-BACKGROUND_WINDOWS = 10_000
-WINDOWS_A_WORD = 30
+# These four bound the cost, however many reviews there are.
+TRAINING_REVIEWS = 10_000
+TRAINING_WINDOWS = 10_000
+USES_A_WORD = 20
 MOST_LOOKALIKES = 200
-# A word needs this many uses after a number before its vector is trusted as a landmark.
-LANDMARK_USES = 10
+# A use looks like a unit's if a unit is among this many words that Word2Vec would put in its place.
+GUESSES = 10
+# On fewer windows Word2Vec guesses at random.
+FEWEST_WINDOWS = 500
 
 _NUMBER = ascii_words(rf"(?:[0-9]+(?:[./][0-9]+)?|\b{NUMBER_WORD}\b)")
 _TOKEN = re.compile(r"[a-z]+|#")
@@ -26,7 +29,7 @@ _TOKEN = re.compile(r"[a-z]+|#")
 def lookalike(word: str) -> str | None:
     """The unit that `word` could be: one slip away from it, or the unit with letters left out."""
     for unit in ("month", "week", "year"):
-        if word[:1] != unit[0] or word in UNITS or len(word) < 3:
+        if len(word) < 3 or word[0] != unit[0] or word in UNITS:
             continue
         letters = iter(unit + "s")
         slips = min(edit_distance(word, form, transpositions=True) for form in (unit, unit + "s"))
@@ -36,59 +39,61 @@ def lookalike(word: str) -> str | None:
 
 
 def learn_spellings(texts: pl.Series) -> dict[str, str]:
-    """Misspelt units and what they stand for, such as {"motnhs": "month"}. The same texts give the same answer."""
-    uses = _matches(texts, rf"(?i){_NUMBER}[ -]?[mwy][a-z]{{2,6}}(?-u:\b)(?:[ -]old)?").with_columns(
-        word=pl.col("match").str.extract(r"([mwy][a-z]+)(?:[ -]old)?$"),
-        old=pl.col("match").str.contains("[ -]old$"),
-    )
-    words = uses.group_by("word").agg(pl.len(), pl.col("old").mean(), pl.col("row").head(WINDOWS_A_WORD))
+    """Misspelt units and what they stand for, such as {"motnhs": "month"}. Repeatable."""
+    uses = _matches(texts, rf"{_NUMBER}[ -]?(?P<word>[mwy][a-z]{{2,6}})\b(?P<old>[ -]old\b)?")
+    words = uses.group_by("word").agg(pl.len(), pl.col("old").is_not_null().mean())
     words = words.drop_nulls().sort("len", "word", descending=True)
     units = {word: unit for word in words["word"] if (unit := lookalike(word))}
     words = words.filter(pl.col("word").is_in(list(units))).head(MOST_LOOKALIKES)
-    # "6 moths old" needs no model, so a handful of reviews is enough for it.
+    # "6 moths old" needs no model, so one review is enough for it.
     certain = words.filter(pl.col("old") >= 0.5)["word"].to_list()
-    doubtful = words.filter(pl.col("old") < 0.5)
+    doubtful = words.filter(pl.col("old") < 0.5)["word"].to_list()
     return {word: units[word] for word in certain + _used_like_units(doubtful, texts)}
 
 
-def _matches(texts: pl.Series, pattern: str) -> pl.DataFrame:
-    found = pl.DataFrame({"match": texts.str.extract_all(pattern)}).with_row_index("row")
-    return found.explode("match").drop_nulls().with_columns(pl.col("match").str.to_lowercase())
+def _used_like_units(words: list[str], texts: pl.Series) -> list[str]:
+    """The words in whose place Word2Vec mostly expects a unit: "monhs", but not "mouth".
 
-
-def _windows(texts: pl.Series, limit: int) -> list[tuple[str, list[str]]]:
-    """Each word that follows a number, with its neighbours. Every number reads "#"."""
-    windows: list[tuple[str, list[str]]] = []
-    for text in texts.drop_nulls().str.to_lowercase().str.replace_all(_NUMBER, "#"):
-        tokens = _TOKEN.findall(text)
-        places = [at for at in range(1, len(tokens)) if tokens[at - 1] == "#"]
-        windows += [(tokens[at], tokens[max(at - WINDOW, 0) : at + WINDOW + 1]) for at in places]
-        if len(windows) >= limit:
-            break
-    return windows[:limit]
-
-
-def _used_like_units(doubtful: pl.DataFrame, texts: pl.Series) -> list[str]:
-    """The words whose nearest landmark, by Word2Vec, is a unit rather than "pounds", "stars" or "pack"."""
-    if doubtful.is_empty():
+    A slip may occur just once, too seldom to earn a vector, so its neighbours' vectors speak for it.
+    """
+    if not words:
         return []
-    background = _windows(texts.gather_every(len(texts) // BACKGROUND_REVIEWS + 1), BACKGROUND_WINDOWS)
-    counts = Counter(word for word, _ in background)
-    landmarks = [word for word, count in counts.items() if count >= LANDMARK_USES and not lookalike(word)]
-    if not UNITS.keys() & landmarks or UNITS.keys() >= set(landmarks):
+    sample = texts.gather_every(len(texts) // TRAINING_REVIEWS + 1)
+    training = list(islice(_windows(sample, lambda tokens, at: tokens[at - 1] == "#"), TRAINING_WINDOWS))
+    if len(training) < FEWEST_WINDOWS:
         return []
 
-    from gensim.models import Word2Vec  # a second to import, and most small inputs never get here
+    from gensim.models import Word2Vec  # slow to import, and most small inputs never get here
 
-    sentences = [window for _, window in background]
-    words = []
-    for word, rows in doubtful.select("word", "row").iter_rows():
-        found = _windows(texts.gather(rows), BACKGROUND_WINDOWS)
-        if own := [window for centre, window in found if centre == word]:
-            # A slip may occur once, which would leave its vector where it started.
-            sentences += islice(cycle(own), WINDOWS_A_WORD)
-            words.append(word)
-    random.Random(0).shuffle(sentences)
     # One worker and a seed make training repeatable.
-    vectors = Word2Vec(sentences, vector_size=32, window=WINDOW, min_count=3, sg=1, workers=1, seed=0).wv
-    return [word for word in words if vectors.most_similar_to_given(word, landmarks) in UNITS]
+    model = Word2Vec(training, vector_size=32, window=WINDOW, sample=0, epochs=8, workers=1, seed=0)
+
+    def expects_a_unit(window: list[str], word: str) -> bool:
+        neighbours = [token for token in window if token != word and token in model.wv]
+        guesses = model.predict_output_word(neighbours, topn=GUESSES) if "#" in neighbours else []
+        return any(guess in UNITS for guess, _ in guesses)
+
+    def share_like_a_unit(word: str) -> float:
+        rows = uses.filter(word=word)["row"].unique(maintain_order=True).head(USES_A_WORD)
+        windows = _windows(texts.gather(rows), lambda tokens, at: tokens[at] == word)
+        return fmean([expects_a_unit(window, word) for window in islice(windows, USES_A_WORD)] or [0])
+
+    uses = _matches(texts, rf"(?:\b|[0-9])(?P<word>{'|'.join(words)})\b")
+    return [word for word in words if share_like_a_unit(word) >= 0.5]
+
+
+def _matches(texts: pl.Series, pattern: str) -> pl.DataFrame:
+    """One row a match, in any case: its `row`, and its named groups in lower case."""
+    pattern = ascii_words(pattern)
+    found = pl.DataFrame({"match": texts.str.extract_all(f"(?i){pattern}")}).with_row_index("row")
+    groups = pl.col("match").str.to_lowercase().str.extract_groups(pattern)
+    return found.explode("match").drop_nulls().with_columns(groups).unnest("match")
+
+
+def _windows(texts: pl.Series, is_centre: Callable[[list[str], int], bool]) -> Iterator[list[str]]:
+    """The tokens within the window of each centre. Every number reads "#"."""
+    for text in texts.drop_nulls().str.to_lowercase().str.replace_all(_NUMBER, "#"):
+        tokens = ["", *_TOKEN.findall(text)]
+        for at in range(1, len(tokens)):
+            if is_centre(tokens, at):
+                yield tokens[max(at - WINDOW, 1) : at + WINDOW + 1]

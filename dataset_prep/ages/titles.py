@@ -30,9 +30,8 @@ def stated_ranges(titles: pl.Series) -> pl.DataFrame:
     # "Newborn" alone is a size. Beside "toddler" it is a search word, and in "with newborn insert" a part.
     lower = titles.str.to_lowercase()
     from_birth = lower.str.contains(rf"\bfrom birth\b|\b{_BIRTH}(?: ?\+| (?:and|&) up\b)")
-    newborn = lower.str.contains(r"\bnew ?born\b") & ~lower.str.contains(
-        r"\b(?:infant|toddler|kid|child|doll|(?:with|w/?) new)"
-    )
+    not_a_size = r"\b(?:infant|toddler|kid|child|doll|(?:with|w/?) new)"
+    newborn = lower.str.contains(r"\bnew ?born\b") & ~lower.str.contains(not_a_size)
     worded = pl.DataFrame({"open": from_birth, "newborn": newborn}).with_row_index("row")
     worded = worded.filter(pl.col("open") | pl.col("newborn")).select(
         "row", low=pl.lit(0.0), high=pl.when(~pl.col("open")).then(NEWBORN_UNTIL)

@@ -43,7 +43,7 @@ RELATIVE = any_of(
 )
 SIBLING = any_of("sisters? brothers? siblings?")
 CHILD = f"(?:{OFFSPRING}|{YOUNGSTER}|{RELATIVE}|{SIBLING})"
-CHILDREN = any_of("are were ages [a-z]*(?:kids|sons|daughters|children) kiddos boys girls nieces nephews")
+CHILDREN = any_of("[a-z]*(?:kids|sons|daughters|children) kiddos boys girls nieces nephews")
 ACQUAINTANCE = any_of(
     "[a-z]*friend neighbou?r co_?worker colleague sister brother cousin in_law relative boss someone somebody"
 )
@@ -60,24 +60,24 @@ THING = any_of(
 
 # Words that may stand between a cue and its number: "is *now just over* 2".
 HEDGE = any_of(
-    """about abt almost around approx(?:imately|\\.)? roughly nearly near barely only just now currently already
-    still not yet quite even over under like maybe probably also both all exactly a_(?:little|bit) well
-    close_to less_than more_than at_least going_on approaching nearing pushing shy_of right recently
-    actually really soon then"""
+    """about abt almost around approx(?:imately|\\.)? roughly nearly near barely only just now
+    currently already still not yet quite even over under like maybe probably also both all exactly
+    a_(?:little|bit) well close_to less_than more_than at_least going_on approaching nearing pushing shy_of
+    right recently actually really soon then"""
 )
 BOUGHT = any_of(
     """bought buy(?:ing)? purchas(?:ed|e|ing) order(?:ed|ing) got gotten rec[ie]{2}ved gave given gift(?:ed)?
     present picked_(?:this|it)_up"""
 )
 PAST_VERB = any_of(
-    """[a-z]+[a-df-z]ed (?:was|were|had|did|could|would)(?:n'?t)? got took began bought gave came went made kept
-    slept sat fell grew outgrew broke became found threw lost wore held ate drank left thought knew said
-    chose stood"""
+    """[a-z]+[a-df-z]ed (?:was|were|had|did|could|would)(?:n'?t)? got took began bought gave came went
+    made kept slept sat fell grew outgrew broke became found threw lost wore held ate drank left thought
+    knew said chose stood"""
 )
 PRESENT_VERB = any_of(
-    """(?:is|are|has|have|does|do)(?:n'?t)? can(?:'?t|not)? am i'm (?:he|she|it)'?s (?:we|they)'re now still
-    loves? likes enjoys uses plays sits fits sleeps takes holds gets wants prefers weighs seems works keeps
-    needs knows finds looks makes hates chews grabs"""
+    """(?:is|are)_[a-z]+ed (?:is|are|has|have|does|do)(?:n'?t)? can(?:'?t|not)? am i'm
+    (?:he|she|it)'s (?:we|they)'re now still loves? likes enjoys uses plays sits fits sleeps takes holds gets
+    wants prefers weighs seems works keeps needs knows finds looks makes hates chews grabs"""
 )
 # A future, a wish or advice: what follows is nobody's age yet.
 UNREAL = any_of(
