@@ -42,6 +42,9 @@ def apply() -> None:
     dok_matrix._update = lambda self, entries: self._dict.update(entries)
     # The coverage metrics put counts among the tensors, and the collector calls `.cpu()` on them all.
     Collector.get_data_struct = _get_data_struct
+    # Importing any sequential model imports SINE, which leaves torch's slow anomaly detection on for all.
+    import_module("recbole.model.sequential_recommender.sine")
+    torch.autograd.set_detect_anomaly(False)
     # A stock checkpoint is a pickle, which torch now refuses. Run folders never pass through here.
     Trainer.evaluate = _trusting_checkpoints(Trainer.evaluate)
     Trainer.resume_checkpoint = _trusting_checkpoints(Trainer.resume_checkpoint)

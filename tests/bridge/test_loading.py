@@ -94,3 +94,8 @@ def test_a_broken_file_is_named(folder):
     (folder / "shop.inter").write_text(INTER + "u\ti\tfive\t1\n")
     with pytest.raises(UsageError, match=r"shop\.inter is not a valid atomic file"):
         load_dataset(configure(folder))
+
+
+def test_recboles_sequential_models_leave_anomaly_detection_off(toy_folder):
+    configure(toy_folder, "SINE")
+    assert not torch.is_anomaly_enabled()
