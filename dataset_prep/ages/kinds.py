@@ -29,7 +29,7 @@ AT_PURCHASE = "purchase"
 
 _WHEN = rf"(?:when|u?n?till?|once|before|after|by the time|if|as soon as|unless)(?: {WORD}){{0,3}}"
 _SOON = r"(?:turning|(?:will|'ll|going to|about to|to)(?: soon)? (?:be|turn)(?: turning)?)"
-_AGE = r"(?: (?:the |about |around )?age(?: of)?)?"
+_AGE = r"(?: (?:the |about |around )?ages?(?: of)?)?"
 _SIZED = any_of(
     """sizes? sized ones? version model range pacifiers? pacis? binkies binky soothies? nipples? clothes
     clothing outfits? onesies? socks shoes shirts? pants stage category group"""
@@ -78,7 +78,8 @@ def _possessives() -> list[Rule]:
 def _statements() -> list[Rule]:
     """As in "he is 2" and "when she was 6 months"."""
     named_was = cue(rf"(?:when|until) {WORD} was") & ~cue("(?:it|i|there) was") & c.measured
-    reaches = cue(rf"{_WHEN} (?:reach(?:es)?|hits?|turns?|gets? to(?: be)?)") & c.measured
+    reaches = cue(rf"{_WHEN} (?:reach(?:es)?|hits?|turns?|gets? to(?: be)?)")
+    reaches &= c.measured | cue("they turn")
     if_any_child_is = cue(rf"(?:a|your|any|for) {CHILD}(?: that| who)?{c.IS}") & ~cue(rf"{c.HAVE}\b[^.!?]*")
     is_a = c.old & cue(rf"{c.SUBJECT}(?:'s| is) an?(?: {WORD}){{0,2}}") & ~cue("(?:for|of|than)(?: an?)?")
     return [
@@ -87,6 +88,7 @@ def _statements() -> list[Rule]:
         (cue(_WHEN + c.IS) & (c.old | c.person_is) | reaches | if_any_child_is, SUITABLE),
         (c.person_is | is_a | cue("(?:just|recently) turned|s?he turning"), CURRENT),
         (cue(rf"{c.SUBJECT}{c.IS}?(?: {HEDGE})* ?{_SOON}"), CURRENT),
+        (cue(rf"{c.SUBJECT} (?:was|were)(?: {HEDGE})* turning|(?:after|since) turning"), _back_then),
         (c.person_was | named_was | cue("was|were") & c.old, _back_then),
         (cue("is|are|'s") & c.old & ~c.open_ended, CURRENT),
     ]

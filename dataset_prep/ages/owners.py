@@ -23,7 +23,7 @@ _ANOTHERS_CHILD = "|".join(
 _named = pl.col("named")
 _named_a_pet = _named.str.contains(rf"\b{PET}$").fill_null(False)
 _named_mine = _named.str.contains(rf"^{_MY_CHILD}$") & ~_named.str.contains(f"{_OF_ANOTHER} |{RELATIVE}")
-_child_is_subject = cue(rf"{CHILD}(?: {WORD}){{0,2}}")
+_child_is_subject = cue(rf"{CHILD},?(?: \(?{WORD}){{0,2}}")
 
 
 def _rules() -> list[Rule]:

@@ -18,7 +18,7 @@ _NOT_A_NOUN = any_of(
     """and but so now then yet or s?he they we i it my our this the when in at on next last as with who is are
     was were has have had will would can could still already today tomorrow yesterday soon because since
     though although which that respectively going loves? loved likes? liked enjoys? enjoyed plays? played
-    really just also both for to if absolutely do does did(?:n'?t)?"""
+    really just also both for to if about shortly recently absolutely do does did(?:n'?t)?"""
 )
 _GOODS = f"(?:{THING}|toy|set|game|gate|swing|seat|chair|bottle|pacifier|tub|pail)s?"
 _COPULA = rf"(?: {HEDGE})*(?:'s|'m| am| is| are| was| were| (?:looks?|looked|seems?)(?: to be)?)"
@@ -26,12 +26,12 @@ _COPULA = rf"(?: {HEDGE})*(?:'s|'m| am| is| are| was| were| (?:looks?|looked|see
 _words, _unit = pl.col("lower"), pl.col("unit")
 
 _impossible = (pl.col("low") >= ADULT) | c.bare & (pl.col("high") == 0)
-_part_of_a_code = before("[$#]") | ~c.old & before(r"[/0-9]|[0-9][.:']|\b(?:number|no\.|stage|level|step)")
+_part_of_a_code = before(r"\$") | ~c.old & before(r"[#/0-9]|[0-9][.:']|\b(?:number|no\.|stage|level|step)")
 _part_of_a_bigger_number = cue("hundred|thousand|million|few|several|couple(?: of)?") & ~_words.str.contains(
     "[0-9]"
 )
 _counts_something = c.bare & (
-    c.final & ~pl.col("after").str.contains(rf"^(?:$|[.!?,;:)&(]|{_NOT_A_NOUN}\b)")
+    c.final & ~pl.col("after").str.contains(rf"^(?:$|[.!?,;:)&(]|{_NOT_A_NOUN}\b)") & ~cue("age[sd]?(?: of)?")
     | _words.str.contains("^[0-9]/[0-9]+$")
     | cue("they(?: are|'re| were)") & after("for|in|to")
 )

@@ -62,7 +62,7 @@ THING = any_of(
 HEDGE = any_of(
     """about abt almost around approx(?:imately|\\.)? roughly nearly near barely only just now
     currently already still not yet quite even over under like maybe probably also both all exactly
-    a_(?:little|bit) well close_to less_than more_than at_least going_on approaching nearing pushing shy_of
+    a_(?:little|bit) well close_to less_than more_than at_least going_on approaching nearing pushing shy_of either
     right recently actually really soon then"""
 )
 BOUGHT = any_of(
