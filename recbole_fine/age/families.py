@@ -14,7 +14,7 @@ import polars as pl
 from recbole_fine.age.scale import BINS, EDGES, EXPECTED, OLDEST, Floats, Indexes, growth
 
 MOST_CHILDREN = 4
-NEW_CHILD = 0.4  # the pull of a child not yet seen, against 1 for each event of a known one
+NEW_CHILD = 0.2  # the pull of a child not yet seen, against 1 for each event of a known one
 DATES = 40  # grid points before a user's first event, and as many after it
 EVENTS_A_CHUNK = 8192
 

@@ -17,9 +17,10 @@ from scipy.sparse import csr_array
 
 from recbole_fine.age import joint, paper
 from recbole_fine.age.findings import Coverage
+from recbole_fine.age.judge import Judge
 from recbole_fine.age.options import AgeOptions
 from recbole_fine.age.profiles import Beliefs, Profiles
-from recbole_fine.age.scale import OLDEST, YEAR, Floats, Mask, normal_in_bins, spoken
+from recbole_fine.age.scale import OLDEST, YEAR, Floats, Indexes, Mask, spoken
 from recbole_fine.age.verdict import Verdict
 from recbole_fine.errors import UsageError
 from recbole_fine.reviews import Reviews
@@ -27,8 +28,8 @@ from recbole_fine.reviews import Reviews
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-DECILE = 1.2816  # deviations from the median of a normal distribution to its 90th percentile
-UNLIKELY, LIKELY = 0.75, 1.25  # lifts: the chance of a purchase given the children's ages, over that without
+_TABLES = ("ranges", "children", "users", "items")
+_ARRAYS = "arrays.safetensors"
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +116,7 @@ class AgeFilter:
         children, items = self.profiles.children.clear(), np.asarray(items, np.int64)
         if self.profiles.beliefs:
             years = np.broadcast_to(np.asarray(times, np.float64) / YEAR, items.shape)
-            children = joint.children_behind(items, years, self.profiles.beliefs, ~np.isnan(self._ends[0]))
+            children = joint.children_behind(items, years, self.profiles.beliefs, self._judge.ranged)
         return self._judge(_grown(children.with_columns(row=pl.lit(0)), np.full(len(children), at)), 1)
 
     def for_ages(self, ages: Sequence[float]) -> Verdict:
@@ -131,55 +132,21 @@ class AgeFilter:
         """Why the item was removed from that request's list; None if it was not."""
         if not verdict.excluded[row, item]:
             return None
-        low, high = self._ends[:, item]
+        low, high = self._judge.low[item], self._judge.high[item]
         ages = verdict.ages[row]
         subject = "the child is" if len(ages) == 1 else "the children are"
         return (
             f"It suits {spoken(low)} to {spoken(high)}, and {subject} {' and '.join(map(spoken, ages))} old."
         )
 
-    def _judge(self, children: pl.DataFrame, requests: int, exact: bool = False) -> Verdict:
-        row, age = children["row"].to_numpy(), children["age"].to_numpy()
-        parent = csr_array((np.ones(len(row), np.float32), (row, np.arange(len(row)))), (requests, len(row)))
-        low, high = self._ends
-        beliefs = self.profiles.beliefs
-        if exact or beliefs is None:
-            fits = parent @ ((low <= age[:, None]) & (age[:, None] <= high)).astype(np.float32) > 0
-            lift = fits * (LIKELY + 1 / (1 + np.nan_to_num(high - low)))  # of new items, the narrowest first
-        else:
-            youngest, oldest, chance, weight = children["youngest", "oldest", "chance", "weight"].to_numpy().T
-            bins = normal_in_bins(age, (age - youngest) / DECILE, (oldest - age) / DECILE)
-            fits = (parent @ (bins * chance[:, None])).astype(np.float32) @ beliefs.suits.T >= 0.5
-            shares = (parent @ (bins * weight[:, None]) * (1 - beliefs.stray)).astype(np.float32)
-            lift = shares @ beliefs.lifts.T + (1 - shares.sum(axis=1, keepdims=True))
-        known = np.diff(parent.indptr) > 0
-        in_reach = parent @ (age <= np.nanmax(high, initial=0)) > 0
-        excluded = ~fits & (lift < UNLIKELY) & in_reach[:, None] & ~np.isnan(low)
-        new = self._new_items
-        promise = lift[:, new] * (fits[:, new] & in_reach[:, None])
-        promise[:, 0] = LIKELY
-        ages = [sorted(ages.tolist()) for ages in np.split(age, parent.indptr[1:-1])][:requests]
-        return Verdict(
-            excluded, ages, known & ~in_reach & (len(self.profiles.ranges) > 0), new[promise.argmax(axis=1)]
-        )
-
     @cached_property
-    def _parents(self) -> np.ndarray:
+    def _parents(self) -> Indexes:
         return self.profiles.children["user"].to_numpy()
 
     @cached_property
-    def _ends(self) -> Floats:
-        """[2, items]: low and high, NaN where unknown."""
-        ends = np.full((2, len(self.items)), np.nan)
-        ends[:, self.profiles.ranges["item"].to_numpy()] = self.profiles.ranges["low", "high"].to_numpy().T
-        return ends
-
-    @cached_property
-    def _new_items(self) -> np.ndarray:
-        """0, for none, and then the items with a range but no review, in an order that says nothing."""
-        unbought = np.bincount(self.seen.indices, minlength=len(self.items)) == 0
-        new = np.flatnonzero(unbought & ~np.isnan(self._ends[0]) & self.options.age_new_items)
-        return np.append(0, np.random.default_rng(0).permutation(new))
+    def _judge(self) -> Judge:
+        purchases = np.bincount(self.seen.indices, minlength=len(self.items))
+        return Judge(self.profiles, purchases, self.options.age_new_items)
 
     def save(self, folder: Path) -> None:
         """Into a new folder, which is complete once it has its filter.json."""
@@ -214,10 +181,6 @@ class AgeFilter:
         seen = csr_array((np.ones(len(indices), np.float32), indices, indptr), (len(users), len(items)))
         profiles = Profiles(ranges, children, Beliefs(**arrays) if arrays else None)
         return cls(options, profiles, users.to_series(), items, seen)
-
-
-_TABLES = ("ranges", "children", "users", "items")
-_ARRAYS = "arrays.safetensors"
 
 
 def _grown(children: pl.DataFrame, now: Floats) -> pl.DataFrame:

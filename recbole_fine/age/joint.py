@@ -9,11 +9,12 @@ from recbole_fine.age import evidence, ranges
 from recbole_fine.age.evidence import Source
 from recbole_fine.age.families import NEW_CHILD, Events, Families, cluster
 from recbole_fine.age.profiles import CHILDREN, RANGES, Beliefs, Profiles, conform, quoted
-from recbole_fine.age.reliability import stray_shares
+from recbole_fine.age.reliability import clearly_better, stray_shares
 from recbole_fine.age.scale import BINS, EDGES, FIRST, LAST, SUITS, Floats, Indexes, Mask
 from recbole_fine.reviews import Reviews
 
 ROUNDS = 6
+MOSTLY = 0.75
 # First guesses, by Source, of the share of evidence that is about neither the item nor the user's children.
 STRAY_FOR_ITEMS = np.array([0.15, 0.1, 0.15, 0.4, 0.7])
 STRAY_FOR_USERS = np.array([0.15, 0.05, 0.8])
@@ -27,32 +28,44 @@ def profile(reviews: Reviews) -> Profiles:
     observed, ages = evidence.about_items(reviews, mentions)
     seen = ranges.Observations(observed["item"].to_numpy(), ages, observed["source"].to_numpy())
     ages[seen.source == Source.PURCHASE] = usual
-    labels = (
-        titles["item"].to_numpy(),
-        ranges.title_likelihood(titles["low"].to_numpy(), titles["high"].to_numpy()),
-    )
-    items = ranges.estimate(seen, STRAY_FOR_ITEMS, *labels, usual, reviews.n_items)
+    stated = ranges.title_likelihood(titles["low"].to_numpy(), titles["high"].to_numpy())
 
+    def item_ranges(stray: Floats) -> ranges.Ranges:
+        return ranges.estimate(seen, stray, titles["item"].to_numpy(), stated, usual, reviews.n_items)
+
+    items = item_ranges(STRAY_FOR_ITEMS)
     table = evidence.about_users(observed, mentions).filter(reviews.dated)
-    children, for_items, for_users = CHILDREN.to_frame(), STRAY_FOR_ITEMS, STRAY_FOR_USERS
+    children, stray = CHILDREN.to_frame(), STRAY_FOR_USERS
     if not table.is_empty():
         events, source = _events(table), table["source"].to_numpy()
         silent = np.flatnonzero(source == Source.PURCHASE)
         silent = silent[seen.source[events.profile[silent]] == Source.PURCHASE]
-        for _ in trange(ROUNDS, desc="Ages", disable=None, leave=False):
-            families = cluster(events, items.own_lifts, for_users[source], usual)
-            for_users = stray_shares(families.lift, source, STRAY_FOR_USERS)
+        families = cluster(events, items.own_lifts, stray[source], usual)
+        for done in trange(ROUNDS, desc="Ages", disable=None, leave=False):
+            stray = stray_shares(families.lift, source, STRAY_FOR_USERS)
+            families = cluster(events, items.own_lifts, stray[source], usual)
+            if stray[Source.PURCHASE] > MOSTLY:
+                break  # purchases do not follow ages, so the buyers' ages say nothing of an item
             ages[events.profile[silent]] = families.expected_age[silent]
-            items = ranges.estimate(seen, for_items, *labels, usual, reviews.n_items)
-            for_items = stray_shares(items.lift, seen.source, STRAY_FOR_ITEMS)
+            refined = item_ranges(stray_shares(items.lift, seen.source, STRAY_FOR_ITEMS))
+            # Left to run, the two estimates can drift together from ages to tastes. The stated ages tell when.
+            if done and not clearly_better(*(_label_lifts(each, seen) for each in (refined, items))):
+                break
+            items = refined
+            families = cluster(events, items.own_lifts, stray[source], usual)
+        stray = stray_shares(families.lift, source, STRAY_FOR_USERS)
         children = _children(table, families, _known_items(items, mentions, titles))
 
     known = _known_items(items, mentions, titles)
-    beliefs = Beliefs(items.belief @ SUITS, items.lifts, usual, np.array(for_users[Source.PURCHASE]))
+    beliefs = Beliefs(items.belief @ SUITS, items.lifts, usual, np.array(stray[Source.PURCHASE]))
     buyers = observed.filter(
         pl.col("source") == Source.PURCHASE, pl.col("user").is_in(children["user"].implode())
     )
     return Profiles(_ranges(items.belief, known, mentions, titles, buyers), children, beliefs)
+
+
+def _label_lifts(items: ranges.Ranges, seen: ranges.Observations) -> Floats:
+    return np.concatenate([items.lift[seen.source != Source.PURCHASE], items.title_lift])
 
 
 def children_behind(items: Indexes, times: Floats, beliefs: Beliefs, known: Mask) -> pl.DataFrame:
@@ -72,7 +85,7 @@ def _events(table: pl.DataFrame) -> Events:
 
 def _known_items(items: ranges.Ranges, mentions: pl.DataFrame, titles: pl.DataFrame) -> Mask:
     """Those with a stated age, or whose buyers narrow the range down."""
-    known: Mask = rel_entr(items.belief, items.prior).sum(axis=1) > 0.5
+    known: Mask = rel_entr(items.belief, items.prior).sum(axis=1) > 0.15  # nats
     known[pl.concat([mentions["item"].drop_nulls(), titles["item"]]).to_numpy()] = True
     return known
 
@@ -94,6 +107,8 @@ def _children(events: pl.DataFrame, families: Families, known: Mask) -> pl.DataF
     children = (
         families.children.with_columns(weight=weight / (weight.sum().over("user") + NEW_CHILD))
         .join(support, on=["user", "slot"], maintain_order="left")
+        # One purchase for another age is likelier a gift than a further child.
+        .filter((pl.col("mentions") > 0) | (pl.col("purchases") >= 2) | (weight == weight.max().over("user")))
         .join(users, on="user", maintain_order="left")
         .with_columns(
             age=time - pl.col("born"), youngest=time - pl.col("latest"), oldest=time - pl.col("earliest")

@@ -34,6 +34,7 @@ class Ranges:
     # Without the observation itself, so that a review never vouches for itself:
     own_lifts: Floats  # [N, BINS]: the lifts of its item
     lift: Floats  # [N]: how many times likelier than chance it was
+    title_lift: Floats  # the same for each title
 
 
 def first_prior(usual: Floats) -> Floats:
@@ -80,7 +81,7 @@ def estimate(
         ) @ np.log(likelihood)
     belief -= belief.max(axis=1, keepdims=True)
     np.exp(belief.clip(-50, out=belief), out=belief)
-    prior = _learn_prior(belief, titled, titles, first_prior(usual))
+    prior, title_lift = _learn_prior(belief, titled, titles, first_prior(usual))
     belief *= prior
     belief /= belief.sum(axis=1, keepdims=True)
 
@@ -95,23 +96,18 @@ def estimate(
         total = others.sum(axis=1)
         own_lifts[rows] = others @ range_lifts / (total[:, None] * crowding)
         lift[rows] = np.vecdot(others, by_range) / total
-    return Ranges(belief, prior, lifts / crowding, own_lifts, lift)
+    return Ranges(belief, prior, lifts / crowding, own_lifts, lift, title_lift)
 
 
-def _learn_prior(likelihood: Floats, titled: Indexes, titles: Floats, guess: Floats) -> Floats:
-    """The prior that best explains all items. Multiplies the titles into `likelihood`, as far as they hold."""
-
-    def fitted(prior: Floats) -> Floats:
-        for _ in range(15):
-            prior = prior * (1 / (likelihood @ prior) @ likelihood) + 2 * PRIOR_WEIGHT * guess
-            prior /= prior.sum()
-        return prior
-
-    prior = fitted(guess)
-    if len(titled):
-        # Labels follow the first guess: they may claim narrow ranges even where purchases show none.
-        labelled = titles * guess / (titles @ guess)[:, None]
-        agreement = np.vecdot(likelihood[titled], labelled) / (likelihood[titled] @ prior)
-        wrong = np.float32(stray_share(agreement, WRONG_TITLES))
-        likelihood[titled] *= wrong + (1 - wrong) * labelled / prior
-    return prior
+def _learn_prior(likelihood: Floats, titled: Indexes, titles: Floats, guess: Floats) -> tuple[Floats, Floats]:
+    """The prior that best explains all items, and the titles' lifts. Multiplies the titles into `likelihood`."""
+    prior = guess
+    for _ in range(15):
+        prior = prior * (1 / (likelihood @ prior) @ likelihood) + 2 * PRIOR_WEIGHT * guess
+        prior /= prior.sum()
+    # Labels follow the first guess: they may claim narrow ranges even where purchases show none.
+    labelled = titles * guess / (titles @ guess)[:, None]
+    lift = np.vecdot(likelihood[titled], labelled) / (likelihood[titled] @ prior)
+    wrong = np.float32(stray_share(lift, WRONG_TITLES))
+    likelihood[titled] *= wrong + (1 - wrong) * labelled / prior
+    return prior, lift

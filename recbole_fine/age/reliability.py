@@ -27,6 +27,17 @@ def stray_shares(lifts: Floats, source: Indexes, guesses: Floats) -> Floats:
     return np.array([stray_share(lifts[source == index], guess) for index, guess in enumerate(guesses)])
 
 
+def clearly_better(lifts: Floats, than: Floats) -> bool:
+    """Whether some predictions beat others of the same observations by more than a standard error."""
+
+    def score(lifts: Floats) -> Floats:
+        stray = stray_share(lifts, 0.5)
+        return np.asarray(np.log(stray + (1 - stray) * lifts))
+
+    gain = score(lifts) - score(than)
+    return bool(gain.sum() > np.sqrt(gain @ gain))
+
+
 def true_ages(said: Floats, unit: Floats, time: Floats, pairs: Indexes) -> tuple[Floats, Floats]:
     """The mean and deviation of the age behind each stated one, which was rounded to `unit`.
 
