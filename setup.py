@@ -7,6 +7,7 @@ EXTRAS = {
     "serve": ["fastapi>=0.115", "uvicorn>=0.30"],
     "dev": [
         "faiss-cpu",
+        "gguf",
         "hypothesis",
         "httpx",
         "mypy",

@@ -7,7 +7,8 @@ from torch import Tensor
 
 from recbole_fine.models.loss import softmax_loss
 
-_GROUP_GROWTH = 2.0  # more groups waste less on padding, and more on calls
+# Of the batch, after the shortest histories. More groups waste less on padding, and more on calls.
+_LONGER_GROUPS = (1 / 4, 1 / 8, 1 / 8, 1 / 16, 1 / 16)
 
 
 def trimmed_loss(model: Any, batch: Any) -> Tensor:
@@ -17,8 +18,9 @@ def trimmed_loss(model: Any, batch: Any) -> Tensor:
     times its item table. Those have `trim_padding` in their YAML.
     """
     lengths, order = batch[model.ITEM_SEQ_LEN].sort(stable=True)
-    group = (lengths.log() / torch.tensor(_GROUP_GROWTH).log()).ceil()
-    sizes = group.unique_consecutive(return_counts=True)[1].tolist()
+    # Fixed shares rather than fixed lengths: oneDNN compiles a kernel for every new shape.
+    sizes = [size for share in _LONGER_GROUPS if (size := int(share * len(lengths)))]
+    sizes.insert(0, len(lengths) - sum(sizes))
     groups = zip(batch[model.ITEM_SEQ][order].split(sizes), lengths.split(sizes), strict=True)
     queries = torch.cat([model(items[:, : length[-1]], length) for items, length in groups])
     targets = batch[model.POS_ITEM_ID][order]

@@ -1,7 +1,7 @@
 """The two protocols: each gives one configured model its training data, and measures it."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from types import SimpleNamespace
@@ -14,7 +14,7 @@ from recbole.data import data_preparation, get_dataloader
 from recbole.sampler import RepeatableSampler, Sampler
 from recbole.utils import ModelType, get_trainer, init_seed
 
-from recbole_fine.bridge import lookup
+from recbole_fine.bridge import cpu, lookup
 from recbole_fine.bridge.batches import Scorer
 from recbole_fine.bridge.datasets import ReviewDataset, load_dataset, training_dataset
 from recbole_fine.bridge.evaluation import Evaluation, evaluate, measure
@@ -41,9 +41,9 @@ class Session:
         ):
             return kind(config, model)
 
-    def loss(self, model: Any) -> Callable[[Any], Any] | None:
-        """What to minimise in place of the model's `calculate_loss`."""
-        return None
+    def train_epoch(self, trainer: Any, batches: Iterable[Any], epoch: int) -> Any:
+        """The sum of the batches' losses, or of each of their terms."""
+        return trainer._train_epoch(batches, epoch)
 
     def evaluate(self, model: Any, phase: Phase) -> Evaluation:
         raise NotImplementedError
@@ -79,21 +79,25 @@ class FairSession(Session):
         return get_dataloader(config, "train")(config, self.dataset, sampler, shuffle=config["shuffle"])
 
     def trainer(self, model: Any) -> Any:
+        cpu.use_fast_dropout(model)
         trainer = super().trainer(model)
         if isinstance(trainer.optimizer, torch.optim.Adam):
             for group in trainer.optimizer.param_groups:
                 group.update(fused=not any(weight.is_complex() for weight in group["params"]))
         return trainer
 
-    def loss(self, model: Any) -> Callable[[Any], Any] | None:
-        trimmed = self.config["trim_padding"] and self.config["loss_type"] == "CE"
-        return partial(trimmed_loss, model) if trimmed and not lookup.is_ours(type(model)) else None
+    def train_epoch(self, trainer: Any, batches: Iterable[Any], epoch: int) -> Any:
+        model, config = trainer.model, self.config
+        trimmed = config["trim_padding"] and config["loss_type"] == "CE" and not lookup.is_ours(type(model))
+        with cpu.fast_products():
+            return trainer._train_epoch(batches, epoch, partial(trimmed_loss, model) if trimmed else None)
 
     def evaluate(self, model: Any, phase: Phase) -> Evaluation:
         return self.measure(Scorer(model, self.dataset), getattr(self.benchmark.split, phase))
 
     def measure(self, score: Callable[..., torch.Tensor], holdout: Holdout) -> Evaluation:
-        return evaluate(score, holdout, self.dataset.reviews, self.config, self.benchmark.exclude_seen)
+        with cpu.fast_products():
+            return evaluate(score, holdout, self.dataset.reviews, self.config, self.benchmark.exclude_seen)
 
 
 def dataset_for(config: Any, loaded: ReviewDataset, training: Reviews) -> ReviewDataset:

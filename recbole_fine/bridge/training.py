@@ -73,7 +73,7 @@ def _pretrained_model(session: Session, name: str) -> Any:
             for epoch in tqdm(
                 range(config["pretrain_epochs"]), f"{name}, {stage}", leave=False, disable=None
             ):
-                trainer._train_epoch(session.loader, epoch)
+                session.train_epoch(trainer, session.loader, epoch)
             torch.save({"state_dict": model.state_dict()}, config["pre_model_path"])
         config["train_stage"] = "finetune"
         model = build_model(config, session.dataset)
@@ -124,7 +124,7 @@ class _Training:
             self.model.e_step()  # NCL's, which its trainer runs outside the epoch
         hidden = None if self.config["show_progress"] else True
         batches = tqdm(self.session.loader, f"{self.name}, epoch {epoch + 1}", leave=False, disable=hidden)
-        loss = self.trainer._train_epoch(batches, epoch, self.session.loss(self.model))
+        loss = self.session.train_epoch(self.trainer, batches, epoch)
         self.progress.epochs += 1
         return float(np.sum(loss)) / len(self.session.loader)
 

@@ -23,12 +23,12 @@ _CONFIG, _LOCK = "config.json", ".lock"
 
 @contextmanager
 def claim(plan: Plan, dataset: Path) -> Iterator[RunFolder]:
-    request = {
+    request: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "dataset": dataset.name,
         "data_sha256": _digest(dataset),
         "options": plan.options.model_dump(mode="json", exclude={"output", "resume"}),
-        "models": [entry.model_dump(mode="json") for entry in plan.entries],
+        "models": {entry.label: entry.model_dump(mode="json", exclude={"label"}) for entry in plan.entries},
     }
     resume = plan.options.resume
     path = plan.options.output or (_latest_like(request) if resume else None) or _new_folder(dataset.name)
@@ -42,6 +42,7 @@ def claim(plan: Plan, dataset: Path) -> Iterator[RunFolder]:
         ) from None
     with lock:
         _check_free(path, request, resume)  # another run may have come and gone meanwhile
+        request["models"] = _request_in(path).get("models", {}) | request["models"]
         write_text(path / _CONFIG, json.dumps(request, indent=1))
         folder = RunFolder(path, dataset.name)
         try:
@@ -61,11 +62,19 @@ def _check_free(path: Path, request: dict[str, Any], resume: bool) -> None:
     if not (resume and begun):
         hint = ", or add --resume to carry on the run in it" if begun else ""
         raise UsageError(f"{path} is not empty, and a run never overwrites. Choose another --output{hint}.")
-    if changed := [name.removesuffix("_sha256") for name in request if begun.get(name) != request[name]]:
+    if changed := _changes(begun, request):
         raise UsageError(
             f"The run in {path} began with other {' and '.join(changed)} (see its {_CONFIG}). "
             "Repeat its command, or choose another --output."
         )
+
+
+def _changes(begun: dict[str, Any], request: dict[str, Any]) -> list[str]:
+    """What would make the run's finished parts wrong. Further models may join it."""
+    models = begun.get("models", {})
+    changed = [name for name, value in request.items() if name != "models" and begun.get(name) != value]
+    reset = [label for label, entry in request["models"].items() if models.get(label, entry) != entry]
+    return [name.removesuffix("_sha256") for name in changed] + [f"settings of {label}" for label in reset]
 
 
 def _request_in(path: Path) -> dict[str, Any]:

@@ -60,7 +60,9 @@ def test_leaving_out_the_padding_changes_neither_loss_nor_gradient(toy_folder, n
     model, batch = build_model(config, dataset).eval(), dataset[:]
     assert batch["item_id_list"].shape[1] == 50
     # Ours never lets the padding item compete; take it out of RecBole's softmax too.
-    model.loss_fct.forward = lambda logits, targets: torch.nn.functional.cross_entropy(logits[:, 1:], targets - 1)
+    model.loss_fct.forward = lambda logits, targets: torch.nn.functional.cross_entropy(
+        logits[:, 1:], targets - 1
+    )
 
     losses = model.calculate_loss(batch), trimmed_loss(model, batch)
     stock, ours = (torch.autograd.grad(loss, model.parameters(), materialize_grads=True) for loss in losses)

@@ -175,8 +175,10 @@ def test_a_run_never_overwrites_another(run_toy, tmp_path, monkeypatch):
     first = run_toy("Pop")
     with pytest.raises(UsageError, match="never overwrites"):
         run_toy("ItemKNN", output=first.folder)
-    with pytest.raises(UsageError, match="began with other models"):
-        run_toy("ItemKNN", output=first.folder, resume=True)
+    with pytest.raises(UsageError, match="began with other options and settings of Pop"):
+        run_toy("Pop", output=first.folder, resume=True, topk=5, refit=True)
+    joined = run_toy("Pop,ItemKNN", output=first.folder, resume=True)
+    assert (joined.runs[0], joined.runs[1].model) == (first.runs[0], "ItemKNN")
     (tmp_path / "empty").mkdir()
     monkeypatch.chdir(tmp_path / "empty")
     one, two = (run_toy("BPR", output=None) for _ in range(2))
