@@ -1,0 +1,30 @@
+attribute_size: 16       # the paper's d
+min_blocks: 7            # with fewer attributes, blocks of d numbers without a graph fill up to this many
+recent_items: 5          # the paper's l
+max_neighbours: 50       # two-hop neighbours kept for each user and item
+edge_weights: softmax    # softmax, ratio (equations 2 and 4 as printed), sum or degree
+use_opinions: true
+whole_reviews: false
+fusion: interaction      # or mlp
+hide_targets: true
+dropout_prob: 0.6        # on the query
+anonymous_prob: 0.8      # share of examples trained as an unknown user
+mixed_precision: true    # bfloat16 products in training, on a CPU that has them
+
+train_batch_size: 512
+train_neg_sample_args: ~
+learning_rate: 0.003
+stopping_step: 2
+
+ablations:
+  whole reviews: {whole_reviews: true}
+  no opinions: {use_opinions: false, edge_weights: degree}
+  no diversity weighting: {edge_weights: sum}
+  MLP fusion: {fusion: mlp}
+
+search_space:
+  attribute_size: [4, 8, 16, 32]
+  learning_rate: {low: 0.0005, high: 0.01, log: true}
+  dropout_prob: {low: 0.2, high: 0.7}
+  anonymous_prob: [0.0, 0.5, 0.8]
+  weight_decay: [0.0, 0.00001, 0.0001]

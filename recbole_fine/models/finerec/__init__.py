@@ -1,0 +1,1 @@
+"""FineRec (Zhang et al., SIGIR 2024)."""

@@ -1,0 +1,128 @@
+"""The graphs of the training reviews, and what is left of them when a batch's targets are hidden."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor, nn
+
+from recbole_fine.models.finerec.neighbours import strongest_neighbours
+from recbole_fine.models.finerec.sparse import Edges, PairIndex, constant
+from recbole_fine.reviews import Reviews
+
+OPINION_WIDTH = 32  # principal directions of the opinion vectors that reach the learned map
+
+
+class Visible(NamedTuple):
+    """False for what would give one of a batch's targets away."""
+
+    links: Tensor  # by edge of InteractionGraph.items_of
+    links_by_item: Tensor  # the same, by edge of InteractionGraph.users_of
+    item_pairs: Tensor  # by edge of InteractionGraph.similar_items
+
+
+class InteractionGraph(nn.Module):
+    """The global user-item graph of section 4.4. A link is a distinct (user, item) pair."""
+
+    def __init__(self, reviews: Reviews, max_neighbours: int) -> None:
+        super().__init__()
+        n_users, n_items = reviews.n_users, reviews.n_items
+        keys, self.link_of_review = np.unique(
+            reviews.user.astype(np.int64) * n_items + reviews.item, return_inverse=True
+        )
+        links = csr_array((np.ones(len(keys), np.int32), np.divmod(keys, n_items)), (n_users, n_items))
+        user, item = map(torch.from_numpy, np.divmod(keys, n_items))
+        self.links = PairIndex(user, item, n_items)
+        self.items_of = Edges(user, item, (n_users, n_items))
+        by_item = self.items_of.by_column
+        self.users_of = Edges(item[by_item], user[by_item], (n_items, n_users))
+
+        node, neighbour, fragile = strongest_neighbours(links, max_neighbours)
+        self.similar_users = Edges(node, neighbour, (n_users, n_users))
+        self.is_fragile_user_pair = constant(fragile)
+        node, neighbour, fragile = strongest_neighbours(csr_array(links.T), max_neighbours)
+        self.similar_items = Edges(node, neighbour, (n_items, n_items))
+        self.fragile_item_pairs = PairIndex(node[fragile], neighbour[fragile], n_items)
+        self.fragile_item_edges = constant(fragile.nonzero()[:, 0])
+
+    def everything(self) -> Visible:
+        graphs = self.items_of, self.users_of, self.similar_items
+        return Visible(*(torch.ones_like(edges.row, dtype=torch.bool) for edges in graphs))
+
+    def without(self, users: Tensor, targets: Tensor) -> Visible:
+        """Hides each user's link to the target, and the item pairs that would go with that link."""
+        links, _, item_pairs = self.everything()
+        link, found = self.links.find(users, targets)
+        links[link[found]] = False
+
+        example, own = self.items_of.of(users[found])
+        target, other = targets[found][example], self.items_of.column[own]
+        pair, found = self.fragile_item_pairs.find(torch.cat([target, other]), torch.cat([other, target]))
+        item_pairs[self.fragile_item_edges[pair[found]]] = False
+        return Visible(links, links.index_select(0, self.items_of.by_column), item_pairs)
+
+    def peers(self, users: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """(position in `users`, similar user), without those who are only similar through the target."""
+        example, edge = self.similar_users.of(users)
+        peer = self.similar_users.column[edge]
+        _, has_target = self.links.find(peer, targets[example])
+        kept = ~(has_target & self.is_fragile_user_pair[edge])
+        return example[kept], peer[kept]
+
+
+class OpinionSide(nn.Module):
+    """The opinion edges of all attributes, as the users or as the items see them.
+
+    Node `i * N + n` is user or item `i` under attribute `n`, so the N graphs form one sparse matrix.
+    """
+
+    def __init__(self, node: Tensor, other: Tensor, link: Tensor, shape: tuple[int, int]) -> None:
+        super().__init__()
+        order = (node * shape[1] + other).argsort()
+        self.neighbours = Edges(node[order], other[order], shape)
+        self.opinions = Edges(node[order], order, (shape[0], len(order)))
+        self.link = constant(link[order])
+
+
+class OpinionGraphs(nn.Module):
+    """The attribute-specific user-opinion-item graphs of section 4.3.1, or one graph of whole reviews."""
+
+    def __init__(self, reviews: Reviews, graph: InteractionGraph, n_graphs: int, whole_reviews: bool) -> None:
+        super().__init__()
+        said = reviews.opinions.drop_nulls("attribute")
+        attributes = reviews.attribute_vectors
+        review, attribute = said["review"].to_numpy(), said["attribute"].to_numpy()
+        keys = graph.link_of_review[review] * n_graphs + (0 if whole_reviews else attribute)
+        edges = np.unique(graph.link_of_review if whole_reviews and len(said) else keys)
+        if whole_reviews and len(attributes):
+            attributes = attributes.mean(0, keepdims=True)
+        self.attribute_vectors = constant(np.pad(attributes, [(0, n_graphs - len(attributes)), (0, 0)]))
+        self.opinion_vectors = constant(
+            _edge_vectors(reviews, said["opinion"], np.searchsorted(edges, keys), len(edges))
+        )
+
+        link, block = map(torch.from_numpy, np.divmod(edges, n_graphs))
+        user, item = (ends[link] * n_graphs + block for ends in (graph.items_of.row, graph.items_of.column))
+        n_user_nodes, n_item_nodes = reviews.n_users * n_graphs, reviews.n_items * n_graphs
+        self.of_users = OpinionSide(user, item, link, (n_user_nodes, n_item_nodes))
+        self.of_items = OpinionSide(item, user, link, (n_item_nodes, n_user_nodes))
+
+    @property
+    def n_edges(self) -> int:
+        return len(self.opinion_vectors)
+
+
+def _edge_vectors(reviews: Reviews, words: pl.Series, edge: np.ndarray, n_edges: int) -> np.ndarray:
+    """[edges, at most OPINION_WIDTH]: the mean vector of each edge's opinions, on their principal axes."""
+    words = words.fill_null("")
+    word = words.rank("dense").to_numpy().astype(np.int64) - 1
+    vectors = reviews.opinion_vectors(words.unique().sort())
+    weighted = vectors * np.sqrt(np.bincount(word), dtype=np.float32)[:, None]
+    # Not centred, so that words without a vector stay at zero.
+    axes = np.linalg.eigh((weighted.T @ weighted).astype(np.float64)).eigenvectors[:, ::-1][:, :OPINION_WIDTH]
+    # An axis has no natural sign, and a saved model must meet the same one on another machine.
+    axes = axes * np.sign((axes**3).sum(0))
+    means = csr_array((1 / np.bincount(edge)[edge], (edge, word)), (n_edges, len(vectors)))
+    return np.asarray(means @ (vectors @ axes.astype(np.float32)), np.float32)
