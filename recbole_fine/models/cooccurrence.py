@@ -3,25 +3,21 @@
 from typing import Any
 
 import numpy as np
-import torch
 from recbole.model.abstract_recommender import SequentialRecommender
-from recbole.utils import InputType
-from torch import Tensor, nn
 
 from recbole_fine.models.counts import following_pairs, pair_counts, scaled, steps_since, weighted_rows
+from recbole_fine.models.fitted import Fitted, Scores
 
 # The most that popularity adds to a score: enough to show in float32, and too little to outweigh a count.
 TIE_BREAK = 1e-5
 
 
-class Cooccurrence(SequentialRecommender):
+class Cooccurrence(Fitted, SequentialRecommender):
     """score(j) = sum over history items i of memory^(steps since i) * C[i, j] / (sqrt(n_i) * n_j^power).
 
     Each time j comes g steps after i, C[i, j] gains decay^(g - 1), and C[j, i] gains `back` times that.
     n is an item's count plus one.
     """
-
-    input_type = InputType.POINTWISE
 
     def __init__(self, config: Any, dataset: Any) -> None:
         super().__init__(config, dataset)
@@ -33,17 +29,9 @@ class Cooccurrence(SequentialRecommender):
         self.counts = scaled(forward + config["back"] * forward.T, n**-0.5, n ** -config["power"])
         self.popularity = (TIE_BREAK * np.log(n) / np.log(n.max() + 1)).astype(np.float32)
         self.memory = float(config["memory"])
-        # RecBole's trainer wants a parameter and a loss even of a model that has nothing to learn.
-        self.unused = nn.Parameter(torch.zeros(()))
 
-    def calculate_loss(self, interaction: Any) -> Tensor:
-        return self.unused * 0
-
-    def full_sort_predict(self, interaction: Any) -> Tensor:
+    def scores(self, interaction: Any) -> Scores:
         items = interaction[self.ITEM_SEQ].cpu().numpy()
         scores = weighted_rows(self.counts, items, self.memory ** steps_since(items))
         scores += self.popularity
-        return torch.from_numpy(scores).to(self.device)
-
-    def predict(self, interaction: Any) -> Tensor:
-        return self.full_sort_predict(interaction).gather(1, interaction[self.ITEM_ID][:, None])[:, 0]
+        return scores

@@ -1,0 +1,24 @@
+"""FineRecPlus's settings. Their defaults are in properties/models/FineRecPlus.yaml."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+Part = Literal["reviews", "titles", "dates", "links", "two_hops", "taste", "ranker"]
+
+
+class PlusOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    without: frozenset[Part] = Field(description="Parts of the model to leave out.")
+    embedding_size: int = Field(gt=0, description="The width of the taste vectors.")
+    passes: int = Field(gt=0, description="How often the taste vectors are trained on each review.")
+    learning_rate: float = Field(gt=0, description="The step size for the taste vectors.")
+    temperature: float = Field(gt=0, description="What cosines are divided by in the taste vectors' softmax.")
+    shortlist: int = Field(gt=0, description="How many of the best candidates the ranker orders.")
+    seed: int = Field(description="Fixes every random choice.")
+
+    @field_validator("without", mode="before")
+    @classmethod
+    def _listed(cls, parts: Any) -> Any:
+        return parts.split(",") if isinstance(parts, str) else parts or []
