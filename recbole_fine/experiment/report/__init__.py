@@ -1,0 +1,1 @@
+"""`report.html`: a run on one self-contained page, fit to be shared."""
