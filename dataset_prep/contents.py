@@ -48,6 +48,7 @@ def write_contents(
 
     ages = list(_ages(interactions))
     ranges = list(_title_ranges(items))
+    logger.info("Writing %s", stem.name)
     write("age", ages + ranges)
     counts = {
         "rows": interactions.rows,
@@ -111,6 +112,7 @@ def _opinions(
         return compact(opinions), attributes, "given", {}
     texts = interactions.texts.of(interactions.kept)
     if not texts.count:
+        logger.info("There is no review text (--columns text=COLUMN), so there are no opinions.")
         return pl.DataFrame(schema={"row": pl.UInt32, **_OPINION}), [], None, {}
     logger.info("Extracting the opinions of %s reviews", f"{texts.count:,}")
     extraction = Extraction(texts, options, saved)
@@ -130,7 +132,10 @@ def _in_order(opinions: pl.DataFrame, reviews: pl.DataFrame) -> Iterator[pl.Data
 
 def _ages(interactions: Interactions) -> Iterator[pl.DataFrame]:
     reviews = interactions.valid
-    for mentions in age_mentions(interactions.texts.of(reviews), paper_terms=True):
+    texts = interactions.texts.of(reviews)
+    if texts.count:
+        logger.info("Mining children's ages from %s reviews", f"{texts.count:,}")
+    for mentions in age_mentions(texts, paper_terms=True):
         yield reviews[reviews["row"].search_sorted(mentions["row"])].hstack(mentions.drop("row"))
 
 

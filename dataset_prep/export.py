@@ -9,7 +9,7 @@ import polars as pl
 
 from dataset_prep.errors import InputError
 from dataset_prep.extraction import Extraction, age_mentions, estimate_extraction
-from dataset_prep.files import WorkFolder, only_writer, whole_file
+from dataset_prep.files import WorkFolder, first_writer, whole_file
 from dataset_prep.opinions.llm.estimate import Estimate
 from dataset_prep.options import ExtractOptions, ReadOptions
 from dataset_prep.sources.columns import TEXTS
@@ -35,7 +35,7 @@ def export_opinions(source: Path, out: Path, options: ExtractOptions) -> Counter
     """Write a line an opinion. Returns the numbers of reviews and opinions, and the extractor's counts."""
     counts: Counter[str] = Counter()
     reviews, out = _read(source, options, counts), _checked(out, source)
-    with only_writer(out), WorkFolder(out) as work:
+    with first_writer(out), WorkFolder(out) as work:
         texts = _set_aside(reviews, work.scratch)  # so a broken line shows before the long step, not in it
         extraction = Extraction(texts, options, work.saved)
         counts["opinions"] = _write((batch.select(*OPINION_COLUMNS) for batch in extraction), out, work)
@@ -53,7 +53,7 @@ def export_ages(source: Path, out: Path, options: ReadOptions) -> Counter[str]:
     """Write a line an age mention. Returns the numbers of reviews and mentions."""
     counts: Counter[str] = Counter()
     reviews, out = _read(source, options, counts), _checked(out, source)
-    with only_writer(out), WorkFolder(out) as work:
+    with first_writer(out), WorkFolder(out) as work:
         counts["ages"] = _write((batch.select(*AGE_COLUMNS) for batch in age_mentions(reviews)), out, work)
     return counts
 

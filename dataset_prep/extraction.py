@@ -1,6 +1,7 @@
 """Run the extractors over many reviews, a batch at a time."""
 
 import hashlib
+import io
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -51,11 +52,14 @@ class Extraction:
         fingerprint.update("\0".join(texts).encode())
         path = self._saved / f"{fingerprint.hexdigest()}.parquet"
         if path.is_file():
-            return pl.read_parquet(path.read_bytes()), json.loads(pl.read_parquet_metadata(path)["counts"])
+            stored = path.read_bytes()
+            return pl.read_parquet(stored), json.loads(pl.read_parquet_metadata(stored)["counts"])
         opinions, counts = self._extract(texts)
         self._saved.mkdir(exist_ok=True)
+        packed = io.BytesIO()  # polars would report a full disk as an error of its own
+        opinions.write_parquet(packed, compression="lz4", metadata={"counts": json.dumps(counts)})
         with whole_file(path) as file:
-            opinions.write_parquet(file, compression="lz4", metadata={"counts": json.dumps(counts)})
+            file.write(packed.getbuffer())
         return opinions, counts
 
     def _extract(self, texts: list[str]) -> tuple[pl.DataFrame, dict[str, int]]:

@@ -10,13 +10,15 @@ from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
+from dataset_prep.errors import InputError
+
 logger = logging.getLogger(__name__)
 
 
 @contextmanager
 def whole_file(path: Path, partial: Path | None = None) -> Iterator[BinaryIO]:
     """Write to `partial`, which becomes `path` once it is complete and on the disk."""
-    partial = partial or path.with_name(f".{path.name}.partial")
+    partial = partial or _beside(path, "partial")
     try:
         with partial.open("wb") as file:
             yield file
@@ -31,7 +33,7 @@ def whole_file(path: Path, partial: Path | None = None) -> Iterator[BinaryIO]:
 def only_writer(target: Path) -> Iterator[None]:
     """Wait until no other process is making `target`. The lock ends with its process, even a killed one."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    lock = FileLock(_beside(target, "lock"))
     try:
         lock.acquire(timeout=0)
     except Timeout:
@@ -43,11 +45,31 @@ def only_writer(target: Path) -> Iterator[None]:
         lock.release()
 
 
+@contextmanager
+def first_writer(target: Path) -> Iterator[None]:
+    """Refuse to make `target` while another process does. As nobody waits, no lock file need stay behind."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(_beside(target, "lock")).acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"Another run is writing {target}. Wait for it, or choose another --out.") from None
+    with lock:
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                _beside(target, "lock").unlink()
+
+
+def _beside(target: Path, ending: str) -> Path:
+    return target.with_name(f".{target.name}.{ending}")
+
+
 class WorkFolder:
     """Where `target` is made. `scratch` lasts for one attempt; `saved` lasts until an attempt succeeds."""
 
     def __init__(self, target: Path) -> None:
-        self._root = target.with_name(f".{target.name}.work")
+        self._root = _beside(target, "work")
         self.scratch, self.saved = self._root / "scratch", self._root / "saved"
 
     def __enter__(self) -> "WorkFolder":

@@ -68,9 +68,10 @@ def _with_rows(
 ) -> pl.DataFrame:
     """Find each opinion's review: by its id, or else by user, item and, if given, date."""
     reviews = interactions.kept
-    if "review_id" in table.found and opinions["review_id"].is_in(reviews["review_id"].implode()).any():
+    has_pairs = {"user", "item"} <= table.found.keys()
+    if "review_id" in table.found and (interactions.has_review_ids or not has_pairs):
         keys = [pl.col(role) for role in ("review_id", "user", "item") if role in table.found]
-    elif {"user", "item"} <= table.found.keys():
+    elif has_pairs:
         keys = [pl.col("user"), pl.col("item")]
     else:
         raise InputError(

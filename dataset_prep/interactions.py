@@ -69,7 +69,7 @@ class Interactions:
     def _read(self) -> None:
         file = ReviewFile(self._source, self._options)
         parts, descriptions = [], []
-        self.rows = 0
+        self.rows, self.has_review_ids = 0, "review_id" in file.table.found
         for batch in file:
             self.rows += batch.height
             batch = batch.filter(_HAS_IDS)  # first, since a row of totals has neither ids nor sound values
@@ -95,7 +95,10 @@ class Interactions:
         orders = (times, rows["position"], rows["row"].cast(pl.Float64))
         order = next(order for order in orders if order.null_count() < rows.height)
         if order is orders[-1]:
-            logger.warning("%s has no dates, so each user's rows are taken to be oldest first.", self._source)
+            logger.warning(
+                "%s has no dates (--columns time=COLUMN), so its rows are taken as oldest first.",
+                self._source,
+            )
         self.kept = rows.drop("line", "time", "position").with_columns(timestamp=order)
         self.keep(pl.col("timestamp").is_not_null(), "no_date")
 

@@ -14,7 +14,12 @@ from dataset_prep.options import PrepareOptions
 FORMAT_VERSION = 1
 FILE_NAME = "manifest.json"
 # How fast and at what price an LLM is asked does not change its answers.
-_NO_EFFECT = set(LlmOptions.model_fields) - {"llm_model", "llm_protocol", "llm_reasoning_effort"}
+_NO_EFFECT = set(LlmOptions.model_fields) - {
+    "llm_model",
+    "llm_base_url",
+    "llm_protocol",
+    "llm_reasoning_effort",
+}
 
 
 class Source(BaseModel):
@@ -81,7 +86,7 @@ def read_manifest(folder: Path) -> Manifest | None:
                 f"{path} has format {fields['format_version']}, and this version reads {FORMAT_VERSION}. "
                 "Upgrade recbole-fine, or prepare the data under another --dataset name."
             )
-        return Manifest.model_validate(fields)
+        return Manifest.model_validate(fields) if "source" in fields else None
     except (FileNotFoundError, NotADirectoryError, KeyError, TypeError):
         return None
     except ValueError:

@@ -61,13 +61,13 @@ def prepare_dataset(
         return None
     if source is None and manifest and not manifest.source.preset:
         options = PrepareOptions(**manifest.options | chosen)  # what the user chose then still holds
-        source = _earlier_source(folder, manifest, options)
+        source = _earlier_source(folder, manifest, options, check_files=bool(chosen))
         if source is None:
             return manifest
+    own_files = options.items or options.opinions or options.learned  # they may have changed
     # A finished dataset needs no network, even if its downloads are gone.
-    if source is None and manifest and preset.download and _fits(folder, manifest, options):
-        if not (options.items or options.opinions or options.learned):
-            return manifest
+    if source is None and manifest and preset.download and _fits(folder, manifest, options) and not own_files:
+        return manifest
 
     from dataset_prep.prepare import prepare
 
@@ -81,10 +81,12 @@ def _fits(folder: Path, manifest: Manifest, options: PrepareOptions) -> bool:
     return manifest.is_whole(folder) and recorded_options(earlier) == recorded_options(options)
 
 
-def _earlier_source(folder: Path, manifest: Manifest, options: PrepareOptions) -> Path | None:
+def _earlier_source(
+    folder: Path, manifest: Manifest, options: PrepareOptions, check_files: bool
+) -> Path | None:
     """The file to prepare `folder` from again, or None if the folder serves as it is."""
     path = Path(manifest.source.path or "")
-    if _fits(folder, manifest, options):
+    if _fits(folder, manifest, options) and not (check_files and path.is_file()):
         if path.is_file() and sha256(path) != manifest.source.sha256:
             logger.warning(
                 "%s has changed since %s was prepared. Give it as --source to use it.", path, folder

@@ -21,8 +21,7 @@ class Texts:
         batch = batch.drop_nulls("text")
         if batch.height:
             self._parts.append(self._folder / f"texts-{len(self._parts)}.arrow")
-            with self._parts[-1].open("wb") as file:
-                batch.write_ipc(file, compression="lz4")
+            self._parts[-1].write_bytes(batch.write_ipc(None, compression="lz4").getbuffer())
             self.count += batch.height
 
     def of(self, reviews: pl.DataFrame) -> "Texts":

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 from dataset_prep.errors import InputError
@@ -25,6 +26,7 @@ _TIME = (
 )
 
 
+@lru_cache(4096)  # looking for a header asks for the same names many times
 def _plain(name: str) -> str:
     return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.strip().lower())
 

@@ -27,6 +27,7 @@ def read_times(table: Table, rows: pl.DataFrame, order: str | None) -> tuple[pl.
     number = number.set(~number.is_finite().fill_null(True), None)
     spelt = values.filter(number.is_null() & ~values["time"].str.contains(NO_VALUE))
     seconds, dated = _from_numbers(number)
+    table.refuse(values.filter(seconds.abs() >= _EARLIEST * 1000), "time", f"is not a date. {_FIX}")
     if spelt.is_empty():
         return seconds, dated
     if not dated:
@@ -96,7 +97,9 @@ def _is_day_first(table: Table, days: pl.DataFrame, order: str | None) -> bool:
 
 def _midnight(day: str, day_first: bool) -> float | None:
     try:
-        if numbers := re.match(_DAY_AND_MONTH.replace("?<", "?P<"), day):
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", day):  # the usual case, a hundred times faster than dateutil
+            date = datetime.fromisoformat(day)
+        elif numbers := re.match(_DAY_AND_MONTH.replace("?<", "?P<"), day):
             pattern = ("%d %m " if day_first else "%m %d ") + ("%Y" if len(numbers["year"]) == 4 else "%y")
             date = datetime.strptime(" ".join(numbers.groups()), pattern)
         elif len(day) < 50 and ":" not in day and re.search(r"^\d{4}\D|[A-Za-z]{3}", day):

@@ -1,6 +1,7 @@
 """CSV and TSV, with whatever separator the header uses."""
 
 import csv
+import io
 from collections.abc import Iterator
 from itertools import chain
 from operator import itemgetter
@@ -30,10 +31,9 @@ def read_delimited(
     found = layout.choose(path, names)
     if len(names) == 1:  # a single column of text is not split at its commas
         separator = "\t"
-    body = Block(head.first + index + 1, head.text.split("\n", index + 1)[-1])
-    width = max(place for place, name in enumerate(names) if name) + 1
+    body = Block(head.first + index + 1, head.text.split("\n", index + 1)[-1], head.size - index - 1)
     places = {role: names.index(name) for role, name in found.items()}
-    return found, _Rows(path, separator, width, places).batches(chain([body], rest))
+    return found, _Rows(path, separator, names, places).batches(chain([body], rest))
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -42,10 +42,11 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 class _Rows:
-    """The rows below a header of `width` cells, of which those at `places` are wanted."""
+    """The rows below a header, of whose cells those at `places` are wanted."""
 
-    def __init__(self, path: Path, separator: str, width: int, places: dict[str, int]) -> None:
-        self.path, self.separator, self.width, self.places = path, separator, width, places
+    def __init__(self, path: Path, separator: str, header: list[str], places: dict[str, int]) -> None:
+        self.path, self.separator, self.width, self.places = path, separator, len(header), places
+        self.named = max(place for place, name in enumerate(header) if name) + 1
 
     def batches(self, blocks: Iterator[Block]) -> Iterator[pl.DataFrame]:
         for block in blocks:
@@ -59,7 +60,8 @@ class _Rows:
         has_quotes = '"' in block.text
         if has_quotes and (self.separator != "\t" or self.width == 1):
             return None
-        split = block.lines().select("line", cells=pl.col("raw").str.split(self.separator))
+        lines = block.lines().filter(pl.col("raw").str.strip_chars_start(f" {self.separator}") != "")
+        split = lines.select("line", cells=pl.col("raw").str.split(self.separator))
         if (split["cells"].list.len() != self.width).any():
             return None
         batch = split.select(
@@ -80,15 +82,14 @@ class _Rows:
         def lines() -> Iterator[str]:
             nonlocal available
             for part in chain([block], later):
-                split = part.text.split("\n")[:-1]
-                available += len(split)
-                yield from (line + "\n" for line in split)
+                available += part.size
+                yield from io.StringIO(part.text)
 
         reader = csv.reader(lines(), delimiter=self.separator, skipinitialspace=True, strict=True)
         rows, numbers, number = [], [], block.first
         try:
             for row in reader:
-                if len(row) == self.width or self._fits(row, number):
+                if (len(row) == self.width and row[0]) or self._holds_data(row, number):
                     rows.append(row)
                     numbers.append(number)
                 number = block.first + reader.line_num
@@ -102,11 +103,11 @@ class _Rows:
         schema = {"line": pl.UInt32} | dict.fromkeys(columns, pl.String)
         return pl.DataFrame({"line": numbers, **columns}, schema=schema)
 
-    def _fits(self, row: list[str], number: int) -> bool:
-        """Whether a row of another width than the header holds data. Only empty cells may be the cause."""
+    def _holds_data(self, row: list[str], number: int) -> bool:
+        """False for an empty row. Only empty cells may make a row wider than the header."""
         if not "".join(row).strip():
-            return False
-        if len(row) < self.width or "".join(row[self.width :]).strip():
+            return self.width == 1 and row == [""]  # an empty text, written ""
+        if len(row) < self.named or "".join(row[self.width :]).strip():
             raise InputError(
                 f"{self.path}, line {number}: {len(row)} cells, but the header has {self.width}. "
                 f"Mend or remove the line. {_SAVE_AGAIN}"

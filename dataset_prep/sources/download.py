@@ -5,6 +5,7 @@ import logging
 import os
 import zlib
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import requests
 import urllib3
@@ -29,7 +30,9 @@ def download_reviews(reviews: str, items: str, folder: Path) -> Path:
             f"--source=FILE, or set {MIRROR_VARIABLE} to a server that has it."
         )
     if problem := _fetch(items, folder):
-        logger.warning("Could not download %s: %s. Items will have no titles.", items, problem)
+        logger.warning(
+            "Could not download %s: %s. Items have no titles unless --items gives them.", items, problem
+        )
     return folder / reviews
 
 
@@ -37,7 +40,7 @@ def _fetch(name: str, folder: Path) -> str | None:
     """What went wrong, if anything."""
     path = folder / name
     base = os.environ.get(MIRROR_VARIABLE) or ADDRESS
-    server = urllib3.util.parse_url(base).host  # a mirror's address may hold a password
+    server = urlsplit(base).hostname  # a mirror's address may hold a password
     with only_writer(path):
         if path.is_file():
             return None

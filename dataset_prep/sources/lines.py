@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from bs4 import UnicodeDammit
 
 from dataset_prep.errors import InputError
 
+logger = logging.getLogger(__name__)
+
 MAX_LINE = 4_000_000  # characters; the longest lines of Amazon's item files are far shorter
 _BLOCK = MAX_LINE  # so only a block's last line can be too long
 
@@ -18,6 +21,7 @@ _BLOCK = MAX_LINE  # so only a block's last line can be too long
 class Block(NamedTuple):
     first: int  # the number of its first line
     text: str  # whole lines, each ending in \n
+    size: int  # how many
 
     def lines(self) -> pl.DataFrame:
         """The lines that are not blank, as `line` (the number) and `raw`."""
@@ -47,7 +51,7 @@ def read_blocks(path: Path, encoding: str | None) -> Iterator[Block]:
                         f"{path}, line {first + count - 1}: longer than the limit of {MAX_LINE:,} "
                         "characters. Save the file with one record a line."
                     )
-                yield Block(first, text)
+                yield Block(first, text, count)
                 first += count
         except UnicodeError:
             raise InputError(
@@ -60,5 +64,8 @@ def _encoding(path: Path) -> str:
     with open_bytes(path) as file:
         head = file.read(_BLOCK)
     if len(head) == _BLOCK:  # end it between characters, in UTF-8 and UTF-16 alike
-        head = head[: (head.rfind(b"\n") + 1) // 2 * 2]
-    return UnicodeDammit(head, user_encodings=["utf-8", "cp1252"]).original_encoding or "utf-8"
+        head = head[: next((end for end in range(_BLOCK, 0, -2) if head[end - 2 : end].isascii()), 0)]
+    encoding = UnicodeDammit(head or b" ", user_encodings=["utf-8", "cp1252"]).original_encoding or "utf-8"
+    if encoding != "utf-8":
+        logger.info("Reading %s as %s; --encoding names another.", path, encoding)
+    return encoding

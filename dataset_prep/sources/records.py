@@ -4,6 +4,7 @@ import ast
 import json
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -49,13 +50,12 @@ def _choose(path: Path, layout: Layout, records: Iterable[dict[Any, Any]]) -> di
 
 
 def _batch(path: Path, block: Block, found: dict[str, str], items: pl.Series | None) -> pl.DataFrame:
-    lines = block.lines()
-    try:
+    with suppress(pl.exceptions.PolarsError):
         columns = _columns(block.text, found)
-        if columns.height == lines.height:
-            return columns.with_columns(lines["line"])
-    except pl.exceptions.PolarsError:
-        pass  # Python reads more (NaN, its own literals) and tells which line is broken
+        if columns.height == block.size:
+            return columns.with_row_index("line", block.first)
+    # Python reads more (NaN, its own literals), and tells which line is broken.
+    lines = block.lines()
     if items is not None:  # literals are slow to parse, and most of them describe items that are not needed
         asin = pl.col("raw").str.extract(r"^\{'asin': '(\w+)'")
         lines = lines.filter(asin.is_null() | asin.is_in(items.implode()))

@@ -60,7 +60,12 @@ def read_workbook(
     index, names = headers[sheet]
     found = layout.choose(path, names)
     columns = {role: pl.nth(names.index(name)).str.strip_chars() for role, name in found.items()}
-    return found, sheets[sheet].select(**columns).with_row_index("line", 1)[index + 1 :].iter_slices(_BATCH)
+    rows = sheets[sheet].select(
+        pl.int_range(1, pl.len() + 1).alias("line"),
+        filled=pl.any_horizontal(pl.all().is_not_null()),
+        **columns,
+    )
+    return found, rows[index + 1 :].filter("filled").drop("filled").iter_slices(_BATCH)
 
 
 def _header(cells: pl.DataFrame, layout: Layout) -> tuple[int, list[str]]:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
+from tqdm import tqdm
 
 from dataset_prep.errors import InputError
 from dataset_prep.sources.columns import Layout
@@ -17,6 +18,7 @@ from dataset_prep.sources.records import read_array, read_records
 from dataset_prep.sources.sheets import read_parquet, read_workbook
 
 _FORMATS = "CSV, TSV, JSON Lines, Parquet or Excel"
+_COMMENTS = r"\s*((//|```).*\n\s*)*"  # above JSON they are broken lines, not a title above a header
 
 
 def check_file(path: Path) -> Path:
@@ -45,14 +47,12 @@ class Table:
     def __iter__(self) -> Iterator[pl.DataFrame]:
         """Batches of `line` and every role, null where a cell is empty or the file has no such column."""
         absent = {role: pl.lit(None, pl.String) for role in self._roles if role not in self.found}
-        with self._reading():
+        with self._reading(), tqdm(desc=self.path.name, unit=" rows", delay=2, disable=None) as progress:
             for batch in self._batches:
+                progress.update(batch.height)
                 cell = pl.col(pl.String)
-                filled = batch.with_columns(pl.when(cell != "").then(cell)).filter(
-                    pl.any_horizontal(cell.is_not_null())
-                )
-                if filled.height:
-                    yield filled.with_columns(**absent)
+                if batch.height:
+                    yield batch.with_columns(pl.when(cell != "").then(cell), **absent)
 
     def refuse(self, rows: pl.DataFrame, role: str, problem: str) -> None:
         """Raise an InputError about the value of `role` in the first of `rows`, if there are any."""
@@ -76,10 +76,10 @@ class Table:
             raise InputError(f"{self.path} is empty. Export it again.")
         if re.search("[\0-\x08]", head.text[:500].lstrip().partition("\n")[0]):
             raise InputError(f"{self.path} is not {_FORMATS}. Save it as one of those, plain or gzipped.")
-        if re.match(r"\s*\[\s*[\[\]{]", head.text):
+        if re.match(_COMMENTS + r"\[\s*[\[\]{]", head.text):
             return read_array(self.path, head, blocks, layout)
         self._unit = "line"
-        if re.match(r"\s*((//|```).*\n\s*)*\{", head.text):  # a comment above records is a broken line
+        if re.match(_COMMENTS + r"\{", head.text):
             return read_records(self.path, head, blocks, layout, items)
         return read_delimited(self.path, head, blocks, layout)
 

@@ -4,7 +4,8 @@ import errno
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
 from recbole_fine.errors import UsageError, unknown
@@ -22,9 +23,9 @@ FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status. A user's mistake gives one message."""
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    _log_to_stderr()
     try:
-        status = _dispatch(name, rest)
+        with _logs_on_stderr():
+            status = _dispatch(name, rest)
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:
@@ -78,9 +79,16 @@ def _explain(error: Exception) -> str | None:
     return None
 
 
-def _log_to_stderr() -> None:
-    for package in ("recbole_fine", "dataset_prep"):
-        logger = logging.getLogger(package)
-        logger.handlers = [logging.StreamHandler()]
+@contextmanager
+def _logs_on_stderr() -> Iterator[None]:
+    handler, loggers = logging.StreamHandler(), list(map(logging.getLogger, ["recbole_fine", "dataset_prep"]))
+    for logger in loggers:
+        logger.addHandler(handler)
         logger.setLevel(logging.INFO)
         logger.propagate = False  # RecBole gives the root logger handlers of its own
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeHandler(handler)
+            logger.propagate = True
