@@ -15,6 +15,7 @@ from tqdm import tqdm
 from recbole_fine.errors import UsageError
 from recbole_fine.experiment.output import claim
 from recbole_fine.experiment.plan import Entry, make_plan
+from recbole_fine.experiment.report.page import write_report
 from recbole_fine.experiment.results import Failure, Results
 from recbole_fine.experiment.summary import gather
 from recbole_fine.experiment.tables import write_tables
@@ -53,6 +54,8 @@ def run_experiment(
         if plan.options.age_filter:
             bench.age_filters.save(run_folder.ages)
         write_tables(results)
+        # Under RecBole's protocol, the reviews are saved by the first model that finishes.
+        write_report(results, run_folder.load_reviews() if results.runs or not plan.stock else None)
     return results
 
 
