@@ -14,6 +14,7 @@ from recbole_fine.experiment.results import Epoch
 from recbole_fine.reviews import Reviews
 
 BROKEN = "BPR(embedding_size=-1)"
+GINI = {"metrics": ["GiniIndex", "Hit", "GAUC"], "valid_metric": "GiniIndex@10", "age_filter": True}
 
 
 def text_of(results):
@@ -59,6 +60,7 @@ def test_the_report_holds_the_run(run_toy):
         ("Pop", {"exclude_seen": False, "ties": "shuffle"}, "earlier items stay in", "keep the file's order"),
         ("Pop,BPR", {"protocol": "recbole"}, "Stock RecBole's", "Breakdowns"),
         ("BPR", {"eval_step": 0}, "Training loss", "Validation NDCG@20 (%)"),
+        ("Pop,BPR", GINI, "Validation GiniIndex@10", "GiniIndex@10 (%)"),
         (BROKEN, {"age_filter": True}, "No model finished", "Learning curves"),
         (BROKEN, {"protocol": "recbole"}, "No model finished", "Density"),
     ],
@@ -77,6 +79,14 @@ def test_bare_interactions_make_a_report(run_toy, toy_folder, tmp_path):
     assert f"Reviews {len(rows)} " in text
     assert "The filter took nothing out" in text
     assert not re.search("Attributes|Mean rating|Years|ynthetic", text)
+
+
+def test_undated_reviews_have_no_ties_or_years(run_toy, toy_folder, tmp_path):
+    folder = shutil.copytree(toy_folder, tmp_path / "undated" / "toy")
+    (folder / "manifest.json").write_text('{"format_version": 1, "dated": false}')
+    text = text_of(run_toy("Pop", folder))
+    assert "The reviews have no dates" in text
+    assert "Years" not in text
 
 
 def test_a_diverged_epoch_leaves_the_rest_of_its_curve(run_toy):
