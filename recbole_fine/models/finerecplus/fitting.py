@@ -1,4 +1,4 @@
-"""Fit the signals without the latest reviews, teach the ranker to find those, and fit the signals on all."""
+"""Fit the signals twice: on all reviews, and without the latest, which the ranker then learns to find."""
 
 from dataclasses import replace
 
@@ -29,13 +29,14 @@ def fit(reviews: Reviews, options: PlusOptions, history_length: int, device: tor
     with torch.random.fork_rng([device] if device.type == "cuda" else []), torch.enable_grad():
         torch.manual_seed(options.seed)
         repeats = bool(reviews.matrix().max() > 1)
-        ranker, held_back = None, _held_back(reviews)
-        if held_back.any() and "ranker" not in options.without:
-            inner = Split(reviews, np.where(held_back, VALID, TRAIN))
-            rough = _rough_scorer(reviews.select(~held_back), options, repeats, device)
-            ranker = _ranker(rough, inner.valid, history_length)
-            del rough
-        return replace(_rough_scorer(reviews, options, repeats, device), ranker=ranker)
+        scorer, held_back = _rough_scorer(reviews, options, repeats, device), _held_back(reviews)
+        if "ranker" in options.without or not held_back.any():
+            return scorer
+        earlier = _rough_scorer(reviews.select(~held_back), options, repeats, device)
+        if earlier.signals.vectors.keys() != scorer.signals.vectors.keys():
+            return scorer  # so few opinions that a ranker would never have seen one
+        holdout = Split(reviews, np.where(held_back, VALID, TRAIN)).valid
+        return replace(scorer, ranker=_ranker(earlier, holdout, history_length))
 
 
 def _held_back(reviews: Reviews) -> NDArray[np.bool_]:
