@@ -18,13 +18,14 @@ class Source(IntEnum):
     OTHER_CHILD = 2
     REMARK = 3  # a past age, or one that the item is said to suit
     COMPLAINT = 4  # any age in a review of 3 stars or fewer
+    LONE_PURCHASE = 5  # by a user of whom nothing else is known: it says nothing of the item
 
 
 _REVIEW = ["user", "item", "time"]
 
 
 def mentions_in(reviews: Reviews) -> pl.DataFrame:
-    """The possible ages, with their `source`, `time` in years, and the true age's mean `age` and `deviation`."""
+    """The possible ages, with `source`, `time` in years, and the true age's mean `age` and `deviation`."""
     years, current = pl.col("years"), pl.col("kind") == "current"
     source = (
         pl.when(~current).then(Source.REMARK).when("own").then(Source.OWN_CHILD).otherwise(Source.OTHER_CHILD)
@@ -51,7 +52,8 @@ def mentions_in(reviews: Reviews) -> pl.DataFrame:
     )
     said, unit, time = (mentions[name].to_numpy() for name in ("years", "unit", "time"))
     age, deviation = true_ages(said, unit, time, pairs.cast(pl.Int64).to_numpy().T)
-    return mentions.with_columns(age=age, deviation=deviation)
+    loose = (mentions["source"] == Source.REMARK).to_numpy()  # often the end of a range, or a label's
+    return mentions.with_columns(age=age, deviation=deviation + 0.3 * (age + 0.5) * loose)
 
 
 def titles_in(reviews: Reviews) -> pl.DataFrame:
@@ -80,8 +82,8 @@ def usual_ages(mentions: pl.DataFrame) -> Floats:
     return np.asarray(counts / counts.sum(), np.float32)
 
 
-def about_items(reviews: Reviews, mentions: pl.DataFrame) -> tuple[pl.DataFrame, Floats]:
-    """A row a review (user, item, time, source) and its child's age [rows, BINS], zero if it names none."""
+def about_items(reviews: Reviews, mentions: pl.DataFrame, usual: Floats) -> tuple[pl.DataFrame, Floats]:
+    """A row a review (user, item, time, source), and its child's age [rows, BINS] or else `usual`."""
     source = pl.col("source")
     told = (
         mentions.drop_nulls("item")
@@ -92,11 +94,13 @@ def about_items(reviews: Reviews, mentions: pl.DataFrame) -> tuple[pl.DataFrame,
     rows = told.unique("review", keep="first").sort("review").select(*_REVIEW, "source")
     bought = pl.DataFrame({"user": reviews.user, "item": reviews.item, "time": reviews.time / YEAR})
     silent = bought.join(rows, on=_REVIEW, how="anti", maintain_order="left").filter(reviews.dated)
-    rows = pl.concat(
-        [rows, silent.with_columns(source=pl.lit(Source.PURCHASE.value))], how="vertical_relaxed"
-    )
+    telling = mentions.filter(source != Source.REMARK)["user"].drop_nulls().to_numpy()
+    lone = np.bincount(np.append(reviews.user, telling))[silent["user"].to_numpy()] == 1
+    silent = silent.with_columns(source=np.where(lone, Source.LONE_PURCHASE, Source.PURCHASE))
+    rows = pl.concat([rows, silent], how="vertical_relaxed")
     ages, review = np.zeros((len(rows), len(EDGES) - 1), np.float32), told["review"].to_numpy()
     np.add.at(ages, review, in_bins(told) / np.bincount(review)[review, None])
+    ages[len(rows) - len(silent) :] = usual
     return rows, ages
 
 

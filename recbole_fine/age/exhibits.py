@@ -46,7 +46,7 @@ def example(age_filter: AgeFilter, reviews: Reviews) -> Example | None:
 
 
 def shifts(age_filter: AgeFilter, users: Indexes, held_out: csr_array, lists: Lists) -> list[Shift]:
-    """An item's age is the middle of its range on the scale of growth, so that an open end does not swamp it."""
+    """An item's age is the middle of its range on the scale of growth, so an open end counts little."""
     item, low, high = (age_filter.profiles.ranges[name].to_numpy() for name in ("item", "low", "high"))
     ages = np.zeros((len(age_filter.items), 2))  # the age, and 1 where there is one
     ages[item] = np.column_stack([np.exp((growth(low) + growth(high)) / 2) - 0.5, np.ones(len(item))])

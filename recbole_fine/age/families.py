@@ -47,7 +47,7 @@ class Families:
 
 def cluster(events: Events, lifts: Floats, stray: Floats, usual: Floats) -> Families:
     """`lifts` [profiles, BINS] says how much likelier a purchase is at each age than overall, `stray` [N] is
-    each event's prior chance of being about none of the children, and `usual` [BINS] the ages of all children.
+    each event's prior chance of being about none of the children, and `usual` [BINS] is all children's ages.
     """
     total = len(events.user)
     membership = np.zeros((total, MOST_CHILDREN), np.float32)

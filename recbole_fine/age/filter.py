@@ -60,13 +60,13 @@ class AgeFilter:
 
     @cached_property
     def item_ranges(self) -> pl.DataFrame:
-        """item_id, title, low and high (years), stated (in the title), mentions, buyers, evidence (the words)."""
+        """item_id, title, low and high (years), stated (in the title), mentions, buyers, evidence."""
         ranges = self.profiles.ranges
         return self.items[ranges["item"]].hstack(ranges.drop("item"))
 
     @cached_property
     def children(self) -> pl.DataFrame:
-        """user_id, born, age (years) as_of a date and its 80% interval, chance, mentions, purchases, evidence.
+        """user_id, born, as_of, age (years), its 80% interval, chance, mentions, purchases, evidence.
 
         The paper's method has one row a user, and a `pace` of years of age a year in place of `born`.
         """

@@ -16,7 +16,7 @@ from recbole_fine.reviews import Reviews
 ROUNDS = 6
 MOSTLY = 0.75
 # First guesses, by Source, of the share of evidence that is about neither the item nor the user's children.
-STRAY_FOR_ITEMS = np.array([0.15, 0.1, 0.15, 0.4, 0.7])
+STRAY_FOR_ITEMS = np.array([0.15, 0.1, 0.15, 0.3, 0.6, 0.5])
 STRAY_FOR_USERS = np.array([0.15, 0.05, 0.8])
 
 
@@ -25,9 +25,8 @@ def profile(reviews: Reviews) -> Profiles:
     if mentions.is_empty() and titles.is_empty():
         return Profiles(RANGES.to_frame(), CHILDREN.to_frame())
     usual = evidence.usual_ages(mentions)
-    observed, ages = evidence.about_items(reviews, mentions)
+    observed, ages = evidence.about_items(reviews, mentions, usual)
     seen = ranges.Observations(observed["item"].to_numpy(), ages, observed["source"].to_numpy())
-    ages[seen.source == Source.PURCHASE] = usual
     stated = ranges.title_likelihood(titles["low"].to_numpy(), titles["high"].to_numpy())
 
     def item_ranges(stray: Floats) -> ranges.Ranges:
@@ -38,22 +37,23 @@ def profile(reviews: Reviews) -> Profiles:
     children, stray = CHILDREN.to_frame(), STRAY_FOR_USERS
     if not table.is_empty():
         events, source = _events(table), table["source"].to_numpy()
+        foretold = table["user"].is_duplicated().to_numpy()  # by the user's other events
         silent = np.flatnonzero(source == Source.PURCHASE)
         silent = silent[seen.source[events.profile[silent]] == Source.PURCHASE]
         families = cluster(events, items.own_lifts, stray[source], usual)
         for done in trange(ROUNDS, desc="Ages", disable=None, leave=False):
-            stray = stray_shares(families.lift, source, STRAY_FOR_USERS)
+            stray = stray_shares(families.lift[foretold], source[foretold], STRAY_FOR_USERS)
             families = cluster(events, items.own_lifts, stray[source], usual)
             if stray[Source.PURCHASE] > MOSTLY:
                 break  # purchases do not follow ages, so the buyers' ages say nothing of an item
             ages[events.profile[silent]] = families.expected_age[silent]
             refined = item_ranges(stray_shares(items.lift, seen.source, STRAY_FOR_ITEMS))
-            # Left to run, the two estimates can drift together from ages to tastes. The stated ages tell when.
+            # Left to run, both estimates can drift from ages to tastes. The stated ages tell when.
             if done and not clearly_better(*(_label_lifts(each, seen) for each in (refined, items))):
                 break
             items = refined
             families = cluster(events, items.own_lifts, stray[source], usual)
-        stray = stray_shares(families.lift, source, STRAY_FOR_USERS)
+        stray = stray_shares(families.lift[foretold], source[foretold], STRAY_FOR_USERS)
         children = _children(table, families, _known_items(items, mentions, titles))
 
     known = _known_items(items, mentions, titles)
@@ -65,7 +65,9 @@ def profile(reviews: Reviews) -> Profiles:
 
 
 def _label_lifts(items: ranges.Ranges, seen: ranges.Observations) -> Floats:
-    return np.concatenate([items.lift[seen.source != Source.PURCHASE], items.title_lift])
+    return np.concatenate(
+        [items.lift[~np.isin(seen.source, [Source.PURCHASE, Source.LONE_PURCHASE])], items.title_lift]
+    )
 
 
 def children_behind(items: Indexes, times: Floats, beliefs: Beliefs, known: Mask) -> pl.DataFrame:

@@ -6,7 +6,7 @@ import polars as pl
 
 from recbole_fine.age.scale import Floats
 
-# One row a child. `age` holds at `time` (years since 1970), between `youngest` and `oldest` with 80% confidence,
+# One row a child. `age` holds at `time` (years since 1970), is 80% likely between `youngest` and `oldest`,
 # and grows by `pace` a year. `weight` is its share of the user's next purchases; `chance` is that it exists.
 CHILDREN = pl.Schema(
     {"user": pl.Int64}

@@ -38,8 +38,9 @@ class Ranges:
 
 
 def first_prior(usual: Floats) -> Floats:
-    """Ranges begin and end at ages that children have; many begin at birth, and some suit all."""
-    prior = (usual[FIRST] + 0.3 * (FIRST == 0)) * usual[LAST]
+    """Ranges begin and end at ages that children have; many begin at birth, few are narrow, some suit all."""
+    width = growth(EDGES[LAST + 1]) - growth(EDGES[FIRST])
+    prior = (usual[FIRST] + 0.3 * (FIRST == 0)) * usual[LAST] * np.minimum(width, 1) ** 2
     prior *= 0.85 / prior.sum()
     prior[ANY_AGE] += 0.15
     return np.asarray(prior, np.float32)
@@ -59,7 +60,7 @@ def estimate(
     seen: Observations, stray: Floats, titled: Indexes, titles: Floats, usual: Floats, n_items: int
 ) -> Ranges:
     """`stray` is, for each source, the share of observations that say nothing of the item."""
-    # Each source is measured against its own average, so that evidence no better than chance favours no range.
+    # Each source is measured against its own average, so evidence no better than chance favours no range.
     totals = np.stack(
         [seen.age[seen.source == source].sum(axis=0, dtype=float) for source in range(len(stray))]
     )
@@ -87,7 +88,7 @@ def estimate(
 
     range_lifts = SUITS / (SUITS @ totals.sum(axis=0) / totals.sum())[:, None].astype(np.float32)
     lifts = belief @ range_lifts
-    # At any age the lifts of all purchases must average 1, or ages that many items suit would attract children.
+    # At any age the lifts must average 1, or ages that many items suit would attract children.
     purchases = np.bincount(seen.item, minlength=n_items) + 1.0
     crowding = (purchases @ lifts / purchases.sum()).clip(0.3).astype(np.float32)
     own_lifts, lift = np.empty((len(seen.item), BINS), np.float32), np.empty(len(seen.item), np.float32)
@@ -100,7 +101,7 @@ def estimate(
 
 
 def _learn_prior(likelihood: Floats, titled: Indexes, titles: Floats, guess: Floats) -> tuple[Floats, Floats]:
-    """The prior that best explains all items, and the titles' lifts. Multiplies the titles into `likelihood`."""
+    """The prior that best explains all items, and the titles' lifts. Multiplies titles into `likelihood`."""
     prior = guess
     for _ in range(15):
         prior = prior * (1 / (likelihood @ prior) @ likelihood) + 2 * PRIOR_WEIGHT * guess

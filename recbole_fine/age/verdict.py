@@ -20,7 +20,7 @@ class Verdict:
     new_item: Indexes  # the item without reviews that fits best, or 0
 
     def apply(self, scores: Floats, seen: csr_array | None, k: int) -> Floats:
-        """New scores [requests, items] with -inf for the excluded, whose top `k` without `seen` is still full.
+        """New scores [requests, items], -inf for the excluded, whose top `k` without `seen` is still full.
 
         Where too few items fit, the best of the excluded follow them. A new item takes the tenth place, since
         no model that learns from purchases would give it one.

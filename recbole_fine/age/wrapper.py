@@ -14,8 +14,8 @@ from recbole_fine.age.scale import Floats
 class AgeFiltered(AbstractRecommender):
     """Scores -inf what fits none of a user's children at `request_times[user]`, in seconds since 1970.
 
-    Lists of `k` stay full once the items in `seen` [users, items] are masked; by default those are the reviews
-    that the filter learned from.
+    Lists of `k` stay full once the items in `seen` [users, items] are masked; by default those are the
+    reviews that the filter learned from.
     """
 
     def __init__(

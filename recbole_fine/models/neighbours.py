@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from recbole_fine.errors import unknown
+from recbole_fine.errors import UsageError, unknown
 
 SIMILARITIES = ("cosine", "pearson", "euclidean")
 PAIRS_A_CHUNK = 1 << 20
@@ -30,6 +30,8 @@ class Neighbours:
     recbole_ties: bool = False  # settle a tie for the last place as RecBole does, which is slower
 
     def __post_init__(self) -> None:
+        if self.k < 1:
+            raise UsageError(f"k is the number of neighbours, and cannot be {self.k}. Give 1 or more.")
         if self.similarity not in SIMILARITIES:
             raise unknown("similarity", self.similarity, SIMILARITIES)
 

@@ -25,8 +25,6 @@ class UserKNN(FittedGeneral):
         super().__init__(config, dataset)
         self.k, self.shrink = int(config["k"]), float(config["shrink"] or 0)
         self.similarity = config["similarity"] or "cosine"
-        if self.k < 1:
-            raise UsageError(f"k is the number of neighbours, and cannot be {self.k}. Give 1 or more.")
         self.feedback = self.reviews.matrix() if self.similarity == "cosine" else rating_matrix(self.reviews)
         self.similar_users = self.neighbours_among(self.feedback)
 
