@@ -28,7 +28,7 @@ def phrase_pattern(units: Iterable[str]) -> str:
     amount = rf"{number}{plus}(?:{_GAP}{measure}{plus})?"
     uncounted = rf"\b(?:(?:half )?a (?:year|month|week)\b(?:{and_a_half})?(?:{_GAP}{old})?"
     uncounted += rf"|(?:year|month|week)(?:{and_a_half})?{_GAP}old\b)"
-    link = rf"(?: ?[/~,&] ?|,?{_GAP}(?:to|thru|through|or|and|&){_GAP}(?:an? |almost )?|{_GAP})"
+    link = rf"(?: ?[/~,&] ?|(?: ?,)?{_GAP}(?:to|thru|through|or|and|&){_GAP}(?:an? |almost )?|{_GAP})"
     birthday = rf"\b(?:[0-9]{{1,2}}(?:st|nd|rd|th)|{'|'.join(ORDINALS)}){_GAP}(?:birth ?day|b[ -]?day)"
     return ascii_words(rf"(?i){birthday}|(?:{amount}|{uncounted})(?:{link}{amount}){{0,5}}")
 

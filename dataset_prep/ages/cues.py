@@ -30,7 +30,7 @@ is_noun = names_child | old & ~pl.col("lower").str.contains(r"(?:s\.?[ -]*old|ag
 is_plural = pl.col("lower").str.ends_with("olds")
 
 # Who is that old.
-IS = r"(?:'s|'re| is| are| turns| (?:has |have )?(?:just |recently )(?:turned|hit|reached)| (?:first |has )?turned)"
+IS = r"(?:'s|'re| is| are| turns|(?: has| have)? (?:(?:just|recently) (?:hit|reached)|(?:[a-z]+ )?turned))"
 # A name may follow "son", but what follows "baby" is usually a product.
 NAMED_CHILD = rf"(?:{CHILD}|(?:{OFFSPRING}|{RELATIVE}|boy|girl),? {WORD})"
 _PERSON = rf"(?:s?he|they|who|whom|mine|{NAMED_CHILD},?|{CHILD} (?:that|which))"

@@ -30,8 +30,9 @@ AT_PURCHASE = "purchase"
 _WHEN = rf"(?:when|u?n?till?|once|before|after|by the time|if|as soon as|unless)(?: {WORD}){{0,3}}"
 _SOON = r"(?:turning|(?:will|'ll|going to|about to|to)(?: soon)? (?:be|turn)(?: turning)?)"
 _AGE = r"(?: (?:the |about |around )?ages?(?: of)?)?"
+_SIZE_STEP = "(?:3|6|9|12|18|24|36)"
 _SIZED = any_of(
-    """sizes? sized ones? version model range pacifiers? pacis? binkies binky soothies? nipples? clothes
+    """sized ones? version model range pacifiers? pacis? binkies binky soothies? nipples? clothes
     clothing outfits? onesies? socks shoes shirts? pants stage category group"""
 )
 _LABEL = any_of(
@@ -96,11 +97,14 @@ def _statements() -> list[Rule]:
 
 def _sizes() -> list[Rule]:
     """As in "the 0-6 month ones" and "I ordered 18 months"."""
-    usual_size = pl.col("lower").str.contains(r"^(?:3|6|9|12|18|24)[ -]?m[a-z]*$")
+    usual_size = pl.col("lower").str.contains(f"^{_SIZE_STEP}[ -]?m[a-z]*$")
     usual_size &= ~after("of|i|we|that|it|mark|point|before|after")
     labelled = cue(rf"{_LABEL}(?: (?:is|for|as|a|of|the|to|up to|from))*:?")
     names_goods = after(_SIZED) & ~cue("at|by") | c.is_range & after("(?:will |would )?fits?")
-    stands_for_goods = cue("the|these|bought|ordered|like a") & (c.is_range | usual_size)
+    usual_span = pl.col("lower").str.contains(f"^{_SIZE_STEP} ?(?:-|to) ?{_SIZE_STEP}[ -]?m[a-z]*$")
+    usual_span &= ~cue("from|between|at|u?n?till?|since|last[a-z]*") & ~before("about|around")
+    stands_for_goods = cue("the|these|bought|ordered|like a") & (c.is_range | usual_size) | usual_span
+    labelled |= after("sizes?")
     return [
         (c.is_range & (pl.col("low") == 0) & _dated, SUITABLE),
         (c.measured & ~c.is_noun & (labelled | (names_goods | stands_for_goods) & ~c.lasts), SUITABLE),
@@ -133,7 +137,7 @@ def _appositions() -> list[Rule]:
     listed = cue(rf"(?:my|our|have)(?: {WORD}){{0,2}} {CHILDREN},?") & pl.col("lower").str.contains(
         "and|[&,]"
     )
-    ages_of = cue(rf"(?:{CHILD}|they)(?: are|'re)?(?: now)?,? ?\(?age[sd]?:?|(?:^|[.!?] ?)ages")
+    ages_of = cue(rf"(?:{CHILD}|they)(?: are|'re)?(?: now)?[,:]? ?\(?age[sd]?:?|(?:^|[.!?] ?)ages")
     advised_range = c.is_range & ~cue(r"(?:my|our|they)\b[^.!?]{0,30}")
     now = before(rf"(?:\(|\b(?:is|are|and|to|{CHILD},?) )(?:right )?(?:now|currently)(?: {HEDGE})*")
     return [

@@ -23,12 +23,14 @@ _ANOTHERS_CHILD = "|".join(
 _named = pl.col("named")
 _named_a_pet = _named.str.contains(rf"\b{PET}$").fill_null(False)
 _named_mine = _named.str.contains(rf"^{_MY_CHILD}$") & ~_named.str.contains(f"{_OF_ANOTHER} |{RELATIVE}")
-_child_is_subject = cue(rf"{CHILD},?(?: \(?{WORD}){{0,2}}")
+_child_is_subject = cue(rf"{CHILD}[,:]?(?: \(?{WORD}){{0,2}}")
 
 
 def _rules() -> list[Rule]:
     relative_follows = after(rf"(?:(?:twin|baby|little|old|great|step|and {WORD} {WORD} old) )*{RELATIVE}")
-    anothers = cue(rf"{_OF_ANOTHER}(?: {WORD})?") & ~_child_is_subject | after("friend|neighbou?r")
+    anothers = cue(rf"{_OF_ANOTHER}(?: {WORD})?") & ~_child_is_subject | after(
+        "friend|neighbou?r|next door|(?:that )?i (?:babysit|watch|nanny)"
+    )
     will_be = cue(rf"(?:s?he|my|our)(?:'s|'ll)?(?: {WORD}){{1,4}}") & ~cue("for|the|an?|size") & ~c.is_range
     writer = rf"(?:(?:i|we)(?: {WORD})? |^|[.!?,] ?|(?:as|am|i'm) (?:an?|the)(?: {WORD})? )"
     i_have = cue(rf"{writer}{c.HAVE}\b{SENTENCE}")
@@ -45,7 +47,7 @@ def _rules() -> list[Rule]:
         (after(rf"{SENTENCE}\b{RELATIVE}"), False),
         (
             cue("ages|for|to")
-            | c.is_noun & ~cue("with(?: an?)?|at|since|is an?") & ~after("twins?|baby")
+            | c.is_noun & ~cue("with(?: an?)?|the|at|since|is an?") & ~after("twins?|baby")
             | opens_sentence,
             False,
         ),

@@ -48,6 +48,7 @@ _old_thing = c.old & ~c.is_range & after(THING)
 _thing_is = (
     cue(rf"(?:it|this|these|those|i|ours|{PET}|{_GOODS}|(?:{_GOODS}|ones?) (?:that|which)){_COPULA}")
     | cue(rf"(?:the|this) {WORD}{_COPULA}") & ~c.about_a_child
+    | cue(rf"{CHILD}'s {WORD}{_COPULA}") & ~cue(rf"(?:friend|age){_COPULA}")
 ) & ~(c.is_range | c.open_ended | c.says_age | c.person_is | c.person_was)
 
 no_age = pl.any_horizontal(

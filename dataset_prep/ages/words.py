@@ -60,10 +60,10 @@ THING = any_of(
 
 # Words that may stand between a cue and its number: "is *now just over* 2".
 HEDGE = any_of(
-    """about abt almost around approx(?:imately|\\.)? roughly nearly near barely only just now
-    currently already still not yet quite even over under like maybe probably also both all exactly
-    a_(?:little|bit) well close_to less_than more_than at_least going_on approaching nearing pushing shy_of either
-    right recently actually really soon then"""
+    r"""about abt almost around approx(?:imately|\.)? roughly nearly near barely only just now currently
+    already still not yet quite even over under like maybe probably also both all exactly a_(?:little|bit)
+    well close_to less_than more_than at_least going_on approaching nearing pushing shy_of either right
+    recently actually really soon then"""
 )
 BOUGHT = any_of(
     """bought buy(?:ing)? purchas(?:ed|e|ing) order(?:ed|ing) got gotten rec[ie]{2}ved gave given gift(?:ed)?

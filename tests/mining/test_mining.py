@@ -40,6 +40,7 @@ NUMBERS_AND_UNITS = {
     "He is a year and a half and rides it.": mine(1.5),
     "My year and a half old rides it.": mine(1.5),
     "She is 2 years and 3 months.": mine(2.25),
+    "He is 3,5 months old.": mine(3.5 * MONTH),
     "Our girl is 9 days old.": mine(9 * DAY),
     "Our 5wkold sleeps in it.": mine(5 * WEEK),
     "My son is 8 moths old.": mine(8 * MONTH),
@@ -59,6 +60,7 @@ NO_UNIT = {
 SEVERAL_CHILDREN = {
     "My 6 and 4 year old take turns.": mine(6, 4),
     "Our boys, ages 3, 7 and 10, fight over it.": mine(3, 7, 10),
+    "It suits both our kids : ages 9 , and 6 .": mine(9, 6),
     "My kids are 3 and 14 months.": mine(3, 14 * MONTH),
     "My kids are 4 years and 5 months.": mine(4, 5 * MONTH),
     "We have two boys 5 and 8 who share it.": mine(5, 8),
@@ -74,6 +76,7 @@ OTHER_PEOPLES_CHILDREN = {
     "My nephew has one, and so does my son. He is 9.": mine(9),
     "My neighbor's 3 year old borrowed it.": anothers(3),
     "My friend's daughter is 2 and adores it.": anothers(2),
+    "The 2 year old I babysit likes it.": anothers(2),
     "Bought as a present for a 7 year old.": anothers(7),
     "It arrived for our granddaughter's third birthday.": anothers(3),
     "The grandkids (4 and 9) emptied the box.": anothers(4, 9),
@@ -94,6 +97,8 @@ KINDS = {
     "Best for kids 5-7 years old.": suitable(5, 7),
     "Keep it from children under 3.": suitable(3),
     "The 12-18 month size swamps my 13 month old.": suitable(1, 1.5) + mine(13 * MONTH),
+    "It came in the 18 month size.": suitable(1.5),
+    "9-12 months is roomy.": suitable(0.75, 1),
     "We will try again when he is 4.": [(4, "suitable", True)],
 }
 NO_AGE = [
@@ -110,6 +115,8 @@ NO_AGE = [
     "I bought my son 2 for the trip.",
     "The baby bottles (3) all leaked.",
     "Our stroller is 6 years old.",
+    "My son's blanket is 3 years old.",
+    "It lasts 6-12 months.",
     "The couch is 9 years old.",
     "It fits our 12 year old car.",
     "My 3 year old beagle ate it.",
@@ -150,7 +157,12 @@ def test_batches_change_nothing(mentions, monkeypatch):
 
 
 def test_paper_terms_are_any_number_with_a_unit():
-    texts = ["It lasted 5 yrs.", "Our nephew is 6 months.", "He is 8.", "From 6 months to 2 years, once a week."]
+    texts = [
+        "It lasted 5 yrs.",
+        "Our nephew is 6 months.",
+        "He is 8.",
+        "From 6 months to 2 years, once a week.",
+    ]
     terms = mine_ages(pl.Series(texts), paper_terms=True).filter(kind="term")
     assert terms.select("row", "years", "own").rows() == [
         (0, 5, False),
@@ -171,17 +183,17 @@ def test_nothing_found_keeps_the_schema(texts):
     assert found.schema == SCHEMA
 
 
-@pytest.mark.parametrize("piece", ["he is 2, ", "my 3 year old ", "1 ", "9", "almost ", "a year and ", "é5 mo "])
+@pytest.mark.parametrize(
+    "piece", ["he is 2, ", "my 3 year old ", "1 ", "9", "almost ", "a year and ", "é5 mo "]
+)
 def test_a_huge_repetitive_text_is_read_to_its_end(piece):
     found = mine_ages(pl.Series([piece * 5_000 + ". Our daughter is 7 years old."]))
     assert found.row(-1) == (0, 7, "current", True, "7 years old")
 
 
-FRAGMENTS = (
-    "my our he she is was at for ages and a half to or old olds year yrs month mo m wks yo y/o birthday 1st "
-    "twenty one two 0 1 2 18 1/2 3/4 2.5 ½ - – / + , . ( ) & plus almost ſix weeK İ ٣ \x00 \n \xa0 1e999"
-).split(" ")
-fragments = st.lists(st.sampled_from([*FRAGMENTS, "9" * 400]), max_size=12)
+FRAGMENTS = """my our he she is was at for ages and a half to or old olds year yrs month mo m wks yo y/o
+birthday 1st twenty one two 0 1 2 18 1/2 3/4 2.5 ,5 ½ - – / + , . ( ) & plus almost ſix weeK İ ٣ \x00 1e999"""
+fragments = st.lists(st.sampled_from([*FRAGMENTS.split(), "\n", "\xa0", "9" * 400]), max_size=12)
 texts = st.builds(str.join, st.sampled_from([" ", "", "-"]), fragments) | st.text() | st.none()
 
 

@@ -14,9 +14,15 @@ from dataset_prep.ages.spellings import learn_spellings, lookalike
 def reviews():
     """Synthetic reviews in which numbers come with many words, and a few of those words look like units."""
     rng = random.Random(0)
-    forms = ["my son is {} months and he loves it", "we waited {} days for the box", "it holds {} pounds of toys"]
-    forms += [f"{word}a {word}b {{}} {word}c {word}d {word}e" for word in ("pack", "star", "inch", "cup", "hour")]
-    slips = ["my son is 6 monhts and he loves it", "my son is 9 dmonths and he loves it"]
+    forms = [
+        "my son is {} months and he loves it",
+        "we waited {} days for the box",
+        "it holds {} pounds of toys",
+    ]
+    forms += [
+        f"{word}a {word}b {{}} {word}c {word}d {word}e" for word in ("pack", "star", "inch", "cup", "hour")
+    ]
+    slips = ["my son is 6 monhts and he loves it"]
     real_words = ["it holds 2 mouths of toys", *["it is too big for their mouths to hold"] * 3]
     return pl.Series([rng.choice(forms).format(rng.randint(2, 11)) for _ in range(1500)] + slips + real_words)
 

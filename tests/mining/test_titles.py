@@ -49,7 +49,23 @@ def test_nothing_stated_keeps_the_schema(titles):
     assert found.schema == {"row": pl.UInt32, "low": pl.Float64, "high": pl.Float64}
 
 
-PIECES = ["0", "6", "18", "99", "-", "to", "up to", "+", "m", "months", "years", "ages", "under", "birth", ","]
+PIECES = [
+    "0",
+    "6",
+    "18",
+    "99",
+    "-",
+    "to",
+    "up to",
+    "+",
+    "m",
+    "months",
+    "years",
+    "ages",
+    "under",
+    "birth",
+    ",",
+]
 
 
 @settings(max_examples=15, deadline=None, derandomize=True, database=None)
