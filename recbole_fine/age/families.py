@@ -135,7 +135,7 @@ class _Chunk:
     def expected_age(self) -> Floats:
         cells = self.bins + (BINS + 1) * np.arange(len(self.bins))[:, None]
         sums = np.bincount(cells.ravel(), self.foretold.ravel(), minlength=len(cells) * (BINS + 1))
-        return _normalised(sums.reshape(-1, BINS + 1)[:, :BINS])
+        return _normalised(sums.reshape(-1, BINS + 1)[:, :BINS].astype(np.float32))
 
     def children(self) -> pl.DataFrame:
         user, slot = np.nonzero(self.absent < 0.7)

@@ -47,16 +47,17 @@ class ALS(FittedGeneral):
         return {"user_factors": solver.user_factors, "item_factors": solver.item_factors}
 
     def score_users(self, users: NDArray[np.int64]) -> Scores:
-        return self.array("user_factors")[users] @ self.array("item_factors").T
+        return np.asarray(self.array("user_factors")[users] @ self.array("item_factors").T)
 
     def score_histories(self, histories: csr_array) -> Scores:
         items = self.array("item_factors")
         if self.ratings is not None:
-            return weighted_ridge(as_ratings(histories, self.ratings), items, self.rating_penalty) @ items.T
-        with threadpool_limits(1, "blas"):
-            solver = self._solver()
-            solver.item_factors = items
-            users = solver.recalculate_user(np.arange(histories.shape[0]), _for_implicit(histories))
+            users = weighted_ridge(as_ratings(histories, self.ratings), items, self.rating_penalty)
+        else:
+            with threadpool_limits(1, "blas"):
+                solver = self._solver()
+                solver.item_factors = items
+                users = solver.recalculate_user(np.arange(histories.shape[0]), _for_implicit(histories))
         return np.asarray(users @ items.T)
 
     def _solver(self) -> AlternatingLeastSquares:

@@ -14,7 +14,7 @@ def rating_matrix(reviews: Reviews) -> csr_array:
             "The settings pearson, euclidean and feedback=ratings need ratings, and this dataset has none. "
             "Leave them at their defaults."
         )
-    ratings = reviews.matrix(np.nan_to_num(reviews.rating, nan=np.nanmean(reviews.rating)))
+    ratings = reviews.matrix(np.nan_to_num(reviews.rating, nan=float(np.nanmean(reviews.rating))))
     ratings.data /= reviews.matrix().data
     return ratings
 
