@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
 import polars as pl
 import safetensors.numpy
+from numpy.typing import NDArray
 
 from dataset_prep.files import whole_file
 from dataset_prep.opinions.attributes import Attribute
@@ -82,7 +84,7 @@ def write_vectors(path: Path, attributes: Sequence[Attribute], words: Sequence[s
     from dataset_prep.opinions.vectors import encode  # torch is slow to import
 
     vectors = encode([*(attribute.text for attribute in attributes), *words], encoder)
-    tensors = {
+    tensors: dict[str, NDArray[Any]] = {
         "attributes": vectors[: len(attributes)],
         "opinions": vectors[len(attributes) :],
         "words": np.frombuffer(json.dumps(words, ensure_ascii=False).encode(), np.uint8),

@@ -22,7 +22,7 @@ _POLARITIES = {"positive": 1, "pos": 1, "+": 1, "negative": -1, "neg": -1, "-": 
 def given_opinions(
     path: Path, interactions: Interactions, options: PrepareOptions
 ) -> tuple[pl.DataFrame, list[Attribute]]:
-    """The opinions of the kept reviews, as row, attribute, opinion, aspect and polarity, and the attributes."""
+    """The kept reviews' opinions (row, attribute, opinion, aspect, polarity), and the attributes."""
     table = Table(path, OPINIONS, options.encoding)
     batches = [_typed(table, batch) for batch in table]
     if not batches:

@@ -25,6 +25,8 @@ class Interactions:
     the rows outside the k-core too; `kept` is sorted by user and time. `dropped` counts rows by reason.
     """
 
+    kept: pl.DataFrame
+
     def __init__(self, source: Path, options: PrepareOptions, scratch: Path) -> None:
         self._source, self._options = source, options
         self.texts = Texts(scratch)

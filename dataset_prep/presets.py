@@ -49,30 +49,28 @@ def prepare_dataset(
 
     Returns None for a folder of plain RecBole files, which is used as it is.
     """
+    from dataset_prep.prepare import prepare  # polars is slow to import, and help needs this module
+
     chosen = given.model_dump(exclude_unset=True)
     options = PrepareOptions(**preset.prepare | chosen)
-    manifest = read_manifest(folder)
-    if source is None and manifest is None and (folder / f"{folder.name}.inter").is_file():
-        if chosen:
-            raise InputError(
-                f"--{next(iter(chosen))} applies to review files, and {folder} holds RecBole's own files, which "
-                f"are used as they are. Leave it out, or give {folder.name}.inter as --source of a new --dataset."
-            )
-        return None
-    if source is None and manifest and not manifest.source.preset:
-        options = PrepareOptions(**manifest.options | chosen)  # what the user chose then still holds
-        source = _earlier_source(folder, manifest, options, check_files=bool(chosen))
-        if source is None:
-            return manifest
-    own_files = options.items or options.opinions or options.learned  # they may have changed
-    # A finished dataset needs no network, even if its downloads are gone.
-    if source is None and manifest and preset.download and _fits(folder, manifest, options) and not own_files:
-        return manifest
-
-    from dataset_prep.prepare import prepare
-
     if source:
         return prepare(source, folder, options)
+    manifest = read_manifest(folder)
+    if manifest is None and (folder / f"{folder.name}.inter").is_file():
+        if chosen:
+            raise InputError(
+                f"--{next(iter(chosen))} applies to review files, but {folder} holds RecBole's own files. "
+                f"Leave it out, or give {folder.name}.inter as the --source of a new --dataset."
+            )
+        return None
+    if manifest and not manifest.source.preset:
+        options = PrepareOptions(**manifest.options | chosen)  # what the user chose then still holds
+        earlier = _earlier_source(folder, manifest, options, check_files=bool(chosen))
+        return prepare(earlier, folder, options) if earlier else manifest
+    # A finished download's dataset needs no network, unless files of the user's own may have changed.
+    own_files = options.items or options.opinions or options.learned
+    if manifest and preset.download and _fits(folder, manifest, options) and not own_files:
+        return manifest
     return prepare(preset_source(preset, folder.parent), folder, options, preset.name)
 
 

@@ -56,7 +56,7 @@ class _Rows:
             yield batch.with_columns(pl.col(pl.String).str.strip_chars())
 
     def _row_a_line(self, block: Block) -> pl.DataFrame | None:
-        """Split each line, if that fits the header. Many TSV files quote nothing, so a quote may stand alone."""
+        """Split each line, if that fits the header. A TSV may quote nothing, and so hold stray quotes."""
         has_quotes = '"' in block.text
         if has_quotes and (self.separator != "\t" or self.width == 1):
             return None
@@ -97,7 +97,8 @@ class _Rows:
                     break
         except csv.Error as error:
             raise InputError(
-                f"{self.path}, line {number}: a quote is not closed where its cell ends ({error}). {_SAVE_AGAIN}"
+                f"{self.path}, line {number}: a quote is not closed where its cell ends ({error}). "
+                + _SAVE_AGAIN
             ) from None
         columns = {role: list(map(itemgetter(place), rows)) for role, place in self.places.items()}
         schema = {"line": pl.UInt32} | dict.fromkeys(columns, pl.String)

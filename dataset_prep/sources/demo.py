@@ -4,7 +4,7 @@ Families buy for their children's ages, from a favourite department or along a b
 about the attributes that they care for.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +71,7 @@ class Shop:
         item = np.arange(self._items)
         shelf, place = item % _SHELVES, item // _SHELVES
         stage, department = np.divmod(shelf, len(words.DEPARTMENTS))
-        label = pl.lit(_pick([stage.label for stage in words.STAGES], stage))
+        label = pl.lit(_pick(words.STAGES, stage))
         title = pl.concat_str(
             pl.format(
                 "{} {}, {}",
@@ -119,7 +119,7 @@ class Shop:
 
     def _choose(self, user: Array, age: Array) -> Array:
         random, count, departments = self._random, len(user), len(words.DEPARTMENTS)
-        stage = np.searchsorted([stage.high for stage in words.STAGES[:-1]], age)
+        stage = np.searchsorted(list(words.STAGES.values())[:-1], age)
         favourite = random.integers(departments, size=len(self._care))[user]
         department = np.where(random.random(count) < 0.5, favourite, random.integers(departments, size=count))
         depth = self._items // _SHELVES
@@ -128,10 +128,11 @@ class Shop:
         follows = (random.random(count) < 0.45) & (np.diff(user, prepend=-1) == 0)
         row = np.arange(count)
         lead = np.maximum.accumulate(np.where(follows, 0, row))
-        return (place[lead] + row - lead) % depth * _SHELVES + stage * departments + department[lead]  # type: ignore[no-any-return]
+        shelf = stage * departments + department[lead]
+        return np.asarray((place[lead] + row - lead) % depth * _SHELVES + shelf)
 
     def _clauses(self, topic: Array, liked: Array) -> pl.Series:
-        """Every possible clause is written once, and each review draws from those of its topic and verdict."""
+        """Each possible clause is written once; a review draws from those of its topic and verdict."""
         pools = [
             [
                 clause.format(aspect=aspect, word=word, opposite=opposites[index % len(opposites)])
@@ -158,8 +159,8 @@ class Shop:
         return pl.when(pl.Series(self._random.random(len(texts)) < chance)).then(texts)
 
 
-def _pick(choices: Sequence[str], index: Array) -> pl.Series:
-    return pl.Series(choices).gather(index.astype(np.int64) % len(choices))
+def _pick(choices: Collection[str], index: Array) -> pl.Series:
+    return pl.Series(list(choices)).gather(index.astype(np.int64) % len(choices))
 
 
 def _ids(kind: str, numbers: Array) -> pl.Series:
@@ -167,7 +168,8 @@ def _ids(kind: str, numbers: Array) -> pl.Series:
 
 
 def _products(item: Array) -> pl.Series:
-    return _pick([product for stage in words.STAGES for product in stage.products], item)
+    stages = zip(*words.DEPARTMENTS.values(), strict=True)
+    return _pick([product for products in stages for product in products], item)
 
 
 def _sentence(clauses: pl.Series) -> pl.Series:

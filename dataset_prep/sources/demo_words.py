@@ -2,24 +2,26 @@
 
 from typing import NamedTuple
 
-DEPARTMENTS = ("Feeding", "Sleep", "Outdoors", "Building", "Music", "Books", "Arts & Crafts", "Clothing")
-
-
-class Stage(NamedTuple):
-    low: float  # years
-    high: float
-    label: str
-    products: tuple[str, ...]  # one for each department
-
-
-STAGES = (
-    Stage(0, 0.5, "0-6 months", ("bottle", "swaddle", "pram liner", "play gym", "rattle", "cloth book", "handprint kit", "bodysuit")),
-    Stage(0.5, 1, "6-12 months", ("bib", "sleep sack", "sun shade", "stacker", "shaker", "bath book", "sensory mat", "romper")),
-    Stage(1, 2, "12-24 months", ("sippy cup", "night light", "push walker", "shape sorter", "drum", "board book", "crayon set", "cardigan")),
-    Stage(2, 4, "2-4 years", ("plate", "pillow", "tricycle", "train set", "xylophone", "picture book", "easel", "raincoat")),
-    Stage(4, 7, "4-7 years", ("lunch box", "duvet", "scooter", "marble run", "ukulele", "story book", "paint set", "backpack")),
-    Stage(7, 12, "7-12 years", ("flask", "alarm clock", "skateboard", "robot kit", "keyboard", "atlas", "pottery wheel", "hoodie")),
-)  # fmt: skip
+# Each stage of childhood, and the age in years at which it ends.
+STAGES = {
+    "0-6 months": 0.5,
+    "6-12 months": 1,
+    "12-24 months": 2,
+    "2-4 years": 4,
+    "4-7 years": 7,
+    "7-12 years": 12,
+}
+# Each department's product for each stage.
+DEPARTMENTS = {
+    "Feeding": ("bottle", "bib", "sippy cup", "plate", "lunch box", "flask"),
+    "Sleep": ("swaddle", "sleep sack", "night light", "pillow", "duvet", "alarm clock"),
+    "Outdoors": ("pram liner", "sun shade", "push walker", "tricycle", "scooter", "skateboard"),
+    "Building": ("play gym", "stacker", "shape sorter", "train set", "marble run", "robot kit"),
+    "Music": ("rattle", "shaker", "drum", "xylophone", "ukulele", "keyboard"),
+    "Books": ("cloth book", "bath book", "board book", "picture book", "story book", "atlas"),
+    "Arts & Crafts": ("handprint kit", "sensory mat", "crayon set", "easel", "paint set", "pottery wheel"),
+    "Clothing": ("bodysuit", "romper", "cardigan", "raincoat", "backpack", "hoodie"),
+}
 BRANDS = ("Larkfen", "Pipwhistle", "Oakmoth", "Tumblewren", "Fernjoy", "Mossbell", "Quillby", "Dewlark")
 COLOURS = ("Red", "Sage", "Navy", "Mustard", "Coral", "Grey", "Teal", "Lilac", "Cream", "Rainbow")
 

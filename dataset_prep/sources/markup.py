@@ -1,6 +1,7 @@
 """Review text without the HTML, entities and control characters that shops leave in it."""
 
 import html
+from collections.abc import Callable
 
 import polars as pl
 
@@ -13,7 +14,6 @@ _TAG = (
     r"|\[\[VIDEOID:\w+\]\]|\x1b\[[\d;]*m"
 )
 _ENTITY = r"&(?:#\d{1,7}|#[xX][[:xdigit:]]{1,6}|[A-Za-z][A-Za-z\d]{1,30});"
-_NOT_PLAIN = r"[^\n\x20-\x7e]|[<&]|\[\["
 
 
 def plain_text(texts: pl.Series) -> pl.Series:
@@ -22,22 +22,30 @@ def plain_text(texts: pl.Series) -> pl.Series:
     >>> plain_text(pl.Series(["Fish &amp; chips<br />5 <b>stars</b> <3"])).to_list()
     ['Fish & chips\\n5 stars <3']
     """
-    rows = texts.str.contains(_NOT_PLAIN).arg_true()
-    if len(rows):
-        texts = texts.clone().scatter(rows, _clean(texts[rows]))
+    for _ in range(2):  # some shops escape twice
+        texts = _mend(texts, _ENTITY, _unescape)
+    texts = _mend(texts, r"<|\[\[|\x1b", _remove_markup)
+    texts = _mend(texts, r"[^\n\x20-\x7e]", _plain_spaces)
+    texts = _mend(texts, r"[^\x00-\xff\u{2010}-\u{2027}]", lambda some: some.str.normalize("NFC"))
     return texts.str.strip_chars().replace("", None)
 
 
-def _clean(texts: pl.Series) -> pl.Series:
-    for _ in range(2):  # some shops escape twice
-        entities = texts.str.extract_all(_ENTITY).explode().drop_nulls().unique().to_list()
-        if entities:
-            texts = texts.str.replace_many({entity: html.unescape(entity) for entity in entities})
-    return (
-        texts.str.replace_all(_BREAK, "\n")
-        .str.replace_all(_TAG, "")
-        .str.replace_all(r"\[\[ASIN:\w+ ?([^\]]*)\]\]", "$1")
-        .str.replace_all(r"[\x00-\x08\x0e-\x1f\x7f\r\u{ad}\u{200b}\u{feff}]", "")
-        .str.replace_all(r"[\s&&[^\n ]]", " ")
-        .str.normalize("NFC")
-    )
+def _mend(texts: pl.Series, sign: str, step: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Take `step` only where a text shows the `sign`, since looking is far quicker than rewriting."""
+    rows = texts.str.contains(sign).arg_true()
+    return texts.clone().scatter(rows, step(texts[rows])) if len(rows) else texts
+
+
+def _unescape(texts: pl.Series) -> pl.Series:
+    entities = texts.str.extract_all(_ENTITY).explode().unique()
+    return texts.str.replace_many({entity: html.unescape(entity) for entity in entities})
+
+
+def _remove_markup(texts: pl.Series) -> pl.Series:
+    texts = texts.str.replace_all(_BREAK, "\n").str.replace_all(_TAG, "")
+    return texts.str.replace_all(r"\[\[ASIN:\w+ ?([^\]]*)\]\]", "$1")
+
+
+def _plain_spaces(texts: pl.Series) -> pl.Series:
+    invisible = r"[\x00-\x08\x0e-\x1f\x7f\r\u{ad}\u{200b}\u{feff}]"
+    return texts.str.replace_all(invisible, "").str.replace_all(r"[\s&&[^\n ]]", " ")

@@ -43,7 +43,7 @@ class ReviewFile:
         logger.info("Read %s rows of %s, with %s", f"{rows:,}", self.table.path, columns)
 
     def _title_names_items(self, batch: pl.DataFrame) -> bool:
-        """Whether a column named just "title" is the item's, not the review's: then it is the same per item."""
+        """Whether a column named just "title" is the item's: then each item's reviews share it."""
         found = self.table.found
         if (
             found.get("headline", "").lower() != "title"

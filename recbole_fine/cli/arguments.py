@@ -39,8 +39,8 @@ def dry_run(arguments: Mapping[str, Any]) -> bool:
     if not pipeline.PrepareOptions(dry_run=arguments.get("dry_run", False)).dry_run:
         return False
     known = DatasetArguments.model_fields | pipeline.PrepareOptions.model_fields
-    relevant = {"source": None} | {name: value for name, value in arguments.items() if name in known}
-    print(pipeline.estimate(**relevant).model_dump_json(indent=2))
+    relevant = {name: value for name, value in arguments.items() if name in known}
+    print(pipeline.estimate(relevant.pop("source", None), **relevant).model_dump_json(indent=2))
     return True
 
 

@@ -66,7 +66,7 @@ class Command:
         ]
         sections = [f"usage: recbole-fine {name} {' '.join(required)} [options]", summary]
         seen: set[str] = set()
-        for model in (base for model in self.models for base in model.__mro__ if issubclass(base, BaseModel)):
+        for model in (base for each in self.models for base in each.__mro__):
             own = [
                 flag for flag in vars(model).get("__annotations__", ()) if flag in self.fields.keys() - seen
             ]

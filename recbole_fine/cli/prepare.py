@@ -10,7 +10,7 @@ from recbole_fine.cli.command import Command
 def prepare(**arguments: Any) -> None:
     if dry_run(arguments):
         return
-    manifest, name = pipeline.prepare(**{"source": None} | arguments), arguments["dataset"]
+    manifest, name = pipeline.prepare(arguments.pop("source", None), **arguments), arguments["dataset"]
     print(pipeline.describe(name, manifest) if manifest else f"{name}: RecBole's own files, used as they are")
 
 

@@ -22,8 +22,12 @@ class ModelArguments(BaseModel):
 def run(**arguments: Any) -> int:
     if dry_run(arguments):
         return 0
-    command = ["recbole-fine", "run", *(f"--{name}={value}" for name, value in arguments.items())]
-    results = pipeline.run(**arguments | {"command": command})
+    arguments["command"] = [
+        "recbole-fine",
+        "run",
+        *(f"--{name}={value}" for name, value in arguments.items()),
+    ]
+    results = pipeline.run(**arguments)
     print(results.table())
     logger.info("The run is saved in %s", results.folder)
     return 1 if results.failures else 0

@@ -94,7 +94,8 @@ def test_ctrl_c(command, monkeypatch):
 
 
 def test_a_dry_run_prints_an_estimate_and_writes_nothing(command, tmp_path, tmp_path_factory):
-    llm = f"--extractor=llm --llm_model=m --attributes=Price --dry_run --llm_cache={tmp_path_factory.mktemp('c')}"
+    cache = tmp_path_factory.mktemp("cache")
+    llm = f"--extractor=llm --llm_model=m --attributes=Price --dry_run --llm_cache={cache}"
     for line in (
         "prepare r.csv --dataset=d",
         "run --source=r.csv --dataset=d --epochs=1",

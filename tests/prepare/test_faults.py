@@ -13,7 +13,10 @@ REVIEWS = "user,item\n" + "".join(f"user{n % 97},item{n}\n" for n in range(3000)
 KILL = """
 import os, signal, sys
 moves = iter(range({n}, -1, -1))
-sys.addaudithook(lambda event, _: event == "os.rename" and not next(moves) and os.kill(os.getpid(), signal.SIGKILL))
+def die(event, _):
+    if event == "os.rename" and not next(moves):
+        os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(die)
 """
 MAIN = "\nimport sys; from recbole_fine.cli import main; sys.exit(main())"
 
