@@ -184,4 +184,6 @@ def with_kinds(ages: pl.DataFrame) -> pl.DataFrame:
     """Keep the rows that are ages, and add their `kind`."""
     groups = [_birthdays, _possessives, _statements, _sizes, _advice, _appositions, _nouns, _moments]
     kind = first_that_holds([rule for group in groups for rule in group()])
-    return ages.filter(~no_age).with_columns(tense=c.tense()).with_columns(kind=kind).drop_nulls("kind")
+    possible = ages.filter(~no_age).with_columns(tense=c.tense())
+    # A lazy query evaluates a cue that many rules share just once.
+    return possible.lazy().with_columns(kind=kind).collect().drop_nulls("kind")
