@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from dataset_prep.opinions.attributes import Attribute
-from dataset_prep.opinions.glossary import FUNCTION_WORDS, GENERAL_WORDS, glossary
+from dataset_prep.opinions.glossary import glossary, word_list
 from dataset_prep.opinions.meanings import Meanings
 
 _SAME_NAME = 0.7
@@ -29,9 +29,9 @@ class Lexicon:
         self._meanings = meanings
         self._seeds = [meanings(seed_words(attribute, meanings)) for attribute in attributes]
         self._centres = functional.normalize(torch.stack([seeds.mean(0) for seeds in self._seeds]))
-        self._general = meanings(GENERAL_WORDS)
+        self._general = meanings(word_list("general"))
         chosen = torch.cat(self._seeds)
-        others = [meanings([name.lower() for name in entry.names]) for entry in glossary()]
+        others = [meanings(entry.names) for entry in glossary()]
         others = [names for names in others if nearest(names, chosen).max() < _SAME_WORD]
         self._others = torch.cat([torch.zeros_like(chosen[:1]), *others])
 
@@ -52,12 +52,12 @@ def seed_words(attribute: Attribute, meanings: Meanings) -> list[str]:
     ]
     names = [name for name in names if name] or [attribute.name]
     described = re.findall(r"\w+", attribute.description.lower())
-    seeds = names + [word for word in described if word not in FUNCTION_WORDS and word not in GENERAL_WORDS]
+    seeds = names + [
+        word for word in described if word not in word_list("function") and word not in word_list("general")
+    ]
     entries = glossary()
     vectors = meanings(names)
-    likeness = torch.cat(
-        [nearest(vectors, meanings([n.lower() for n in entry.names])) for entry in entries], 1
-    )
+    likeness = torch.cat([nearest(vectors, meanings(entry.names)) for entry in entries], 1)
     # A name with two senses, such as "support", is as close to both of its entries.
     matched = (likeness > _SAME_NAME) & (likeness > likeness.amax(1, keepdim=True) - 1e-3)
     seeds += [

@@ -4,14 +4,16 @@ The lexicon knows only what words mean in general. A sample of the user's texts 
 "ramen" comes to suggest Food by the company that it keeps.
 """
 
+from collections.abc import Callable
+
 import numpy as np
+import polars as pl
 import torch
-from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
 from dataset_prep.opinions.lexicon import Lexicon, Senses
-from dataset_prep.opinions.spans import Spans
+from dataset_prep.opinions.spans import Scores, Spans
 from dataset_prep.opinions.tagger import REACH
 from dataset_prep.opinions.words import Words, opens
 
@@ -35,14 +37,17 @@ class Matcher:
         )
         self._intercept = labels.sum(0) / count - mean @ self._slope
 
-    def senses(self, vocabulary: list[str]) -> Senses:
-        senses = self._lexicon(vocabulary)
-        return senses._replace(topic=senses.topic @ self._slope)
+    def over(self, vocabulary: pl.Series) -> Callable[[Words, Spans], Scores]:
+        """For words of this vocabulary: the chance that a candidate is an opinion about each attribute."""
+        senses = self._lexicon(vocabulary.to_list())
+        leanings = senses.topic @ self._slope
 
-    def __call__(self, senses: Senses, words: Words, spans: Spans) -> Tensor:
-        """Each opinion's chance of being about each attribute: [opinions, attributes]."""
-        topic = _topics(senses.topic, words, spans) + self._intercept
-        return _chances(_logits(senses, words, spans) + _TOPIC * topic)
+        def match(words: Words, spans: Spans) -> Scores:
+            topic = _topics(leanings, words, spans) + self._intercept
+            is_opinion = torch.sigmoid(0.8 * torch.from_numpy(spans.confidence).logit(0.01) + 1.3)
+            return (is_opinion[:, None] * _chances(_logits(senses, words, spans) + _TOPIC * topic)).numpy()
+
+        return match
 
 
 def _logits(senses: Senses, words: Words, spans: Spans) -> Tensor:
@@ -55,7 +60,7 @@ def _logits(senses: Senses, words: Words, spans: Spans) -> Tensor:
     in_aspect = (around >= spans.aspect_first[:, None]) & (around < spans.aspect_last[:, None])
     same_sentence, same_clause = (group[around] == group[anchor] for group in (words.sentence, words.clause))
     nearness = (2.7 * same_sentence + 1.0 * same_clause) * np.exp(-0.08 * distance)
-    weight = real * (nearness + 1.0 * (distance == 0) + 1.1 * in_aspect + 2.2 * spans.link[:, :-1])
+    weight = real * (nearness + 1.0 * (distance == 0) + 1.1 * in_aspect + 2.2 * spans.link)
 
     chosen = _chances(senses.logits)
     signs = torch.cat([(chosen - 0.07).relu(), senses.elsewhere * (1 - chosen.sum(1, keepdim=True))], 1)

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from dataset_prep.opinions.encoder import Encoder
-from dataset_prep.opinions.glossary import GENERAL_WORDS, glossary
+from dataset_prep.opinions.glossary import glossary, word_list
 
 _REMEMBERED = 100_000
 
@@ -19,7 +19,7 @@ class Meanings:
         self._encoder = encoder
         self._rows: dict[str, int] = {}
         self._table = torch.empty(_REMEMBERED, encoder.width, dtype=torch.float16)
-        common = {*GENERAL_WORDS, *(word for entry in glossary() for word in entry.words)}
+        common = {*word_list("general"), *(word for entry in glossary() for word in entry.words)}
         self._centre = self._vectors(sorted(common)).mean(0)
 
     def __call__(self, words: Sequence[str]) -> Tensor:
@@ -33,6 +33,6 @@ class Meanings:
             self._rows.clear()  # memory stays flat, and the common words are soon back
         new = list(dict.fromkeys(word for word in words if word not in self._rows))
         free = range(len(self._rows), len(self._rows) + len(new))
-        self._table[free.start : free.stop] = self._encoder.embed(new, max_tokens=32)
+        self._table[free.start : free.stop] = self._encoder.embed(new, most_tokens=32)
         self._rows.update(zip(new, free, strict=True))
         return self._table[torch.tensor([self._rows[word] for word in words], dtype=torch.long)].float()

@@ -33,5 +33,8 @@ class OpinionOptions(LlmOptions):
 class LearnOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    source: Path | None = Field(
+        None, description="The review file that was labelled, if the labels are the output of `opinions`."
+    )
     quality: Quality = Field("best", description="Which built-in extractor to adapt: fast or best.")
     seed: int = Field(2020, ge=0, description="Seed of the training.")

@@ -7,7 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from dataset_prep.opinions.words import Indexes, opens
+from dataset_prep.opinions.context import Context
+from dataset_prep.opinions.encoder import Encoder
+from dataset_prep.opinions.options import Quality
+from dataset_prep.opinions.pieces import Pieces
+from dataset_prep.opinions.words import Indexes, Words, opens
 
 POLARITIES = ("negative", "neutral", "positive")
 OUTSIDE, BEGIN, INSIDE = range(3)
@@ -29,7 +33,9 @@ class Tags(NamedTuple):
     query: Tensor
     key: Tensor
     offset: Tensor  # the aspect is -REACH..REACH words away, or (last) not stated
-    attribute: Tensor  # only after `learn`: one for each attribute, or (last) none of them
+    # These two have columns only in a tagger that has learned attributes from labels.
+    attribute: Tensor  # an opinion here is about each attribute, or (last) about none
+    mention: Tensor  # the text speaks here of each attribute with each polarity, if only by implication
 
     def link(self, anchors: Indexes, passage: Indexes) -> Tensor:
         """Logits of where the aspect is, for opinions that end at the words `anchors`."""
@@ -37,39 +43,58 @@ class Tags(NamedTuple):
         inside = around.clip(0, len(passage) - 1)
         barred = torch.from_numpy((inside != around) | (passage[inside] != passage[anchors, None]))
         match = (self.key[inside] * self.query[anchors].unsqueeze(1)).sum(2)
-        match = match.masked_fill(barred.to(match.device), -1e4)
+        match = match.masked_fill(barred, -1e4)
         return self.offset[anchors] + functional.pad(match, (0, 1))
 
 
 class Tagger(nn.Module):
-    def __init__(self, word_width: int, context_width: int = 0, attributes: int = 0) -> None:
+    """The fast tagger sees each word's own vector; the best also sees how the encoder reads its sentence."""
+
+    def __init__(self, encoder: Encoder, quality: Quality, attributes: int = 0) -> None:
         super().__init__()
-        self.sizes = [3, 3, len(POLARITIES), _KEY, _KEY, _OFFSETS + 1, attributes + 1 if attributes else 0]
-        self.word = nn.Linear(word_width, _WIDTH)
-        self.context = nn.Linear(context_width, _WIDTH, bias=False) if context_width else None
+        # What stays in the cache, or else enough to fill the encoder's passes.
+        self.words_a_step = 8192 if quality == "fast" else 65536
+        self.word = nn.Linear(encoder.width, _WIDTH)
+        self.tone = nn.Embedding(3, _WIDTH)
+        nn.init.normal_(self.tone.weight, std=0.5)
+        self.context = Context(encoder) if quality == "best" else None
+        if self.context:
+            self.sentence = nn.Linear(self.context.width, _WIDTH, bias=False)
         self.norms = nn.ModuleList(nn.LayerNorm(_WIDTH) for _ in _DILATIONS)
         self.convolutions = nn.ModuleList(nn.Linear(3 * _WIDTH, _WIDTH) for _ in _DILATIONS)
-        self.head = nn.Sequential(nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, sum(self.sizes)))
+        self._sizes = [3, 3, len(POLARITIES), _KEY, _KEY, _OFFSETS + 1]
+        self.head = nn.Sequential(nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, sum(self._sizes)))
+        self._learned_sizes = [attributes + 1, attributes * len(POLARITIES)] if attributes else [0, 0]
+        self.learned = nn.Linear(_WIDTH, sum(self._learned_sizes)) if attributes else None
+        if self.learned:
+            nn.init.constant_(self.learned.bias, -3)  # most attributes go unmentioned
 
-    def forward(self, alone: Tensor, context: Tensor | None, passage: Indexes) -> Tags:
+    def forward(self, words: Words, pieces: Pieces) -> Tags:
         """Tag a stream of words. Zeros between passages keep each from seeing its neighbours."""
-        inputs = self.word(alone)
-        if self.context is not None:
-            inputs = inputs + self.context(context)
-        slots = torch.from_numpy(np.arange(len(passage)) + _GAP * opens(passage).cumsum()).to(alone.device)
-        state = inputs.new_zeros(int(slots[-1]) + 1, _WIDTH).index_copy(0, slots, inputs)
+        device = pieces.alone.device
+        word = torch.from_numpy(words.word).to(device)
+        inputs = self.word(self._drop(pieces.alone.index_select(0, word), 0.3))
+        if self.training:  # now and then a word is unknown but for its tone
+            inputs = inputs * (torch.rand(len(word), 1) > 0.1).to(inputs)
+        inputs = inputs + self.tone(pieces.tone[word]).to(inputs.dtype)
+        if self.context:
+            inputs = inputs + self.sentence(self._drop(self.context(words, pieces), 0.15))
+        slots = torch.from_numpy(np.arange(len(words)) + _GAP * opens(words.passage).cumsum()).to(device)
+        # Rounded up, as each new size of a matrix product costs a compilation.
+        state = inputs.new_zeros(int(slots[-1]) // 128 * 128 + 128, _WIDTH).index_copy(0, slots, inputs)
         is_word = inputs.new_zeros(len(state), 1).index_fill(0, slots, 1)
         for dilation, norm, convolution in zip(_DILATIONS, self.norms, self.convolutions, strict=True):
-            seen = self._dropout(norm(state)) * is_word
+            seen = self._drop(norm(state), 0.2) * is_word
             window = torch.cat([seen.roll(dilation, 0), seen, seen.roll(-dilation, 0)], 1)
             state = state + convolution(window).relu()
-        return Tags(*self.head(state.index_select(0, slots)).float().split(self.sizes, 1))
+        state = state.index_select(0, slots)
+        learned = self.learned(self.head[0](state)) if self.learned else state[:, :0]
+        outputs = torch.cat([self.head(state), learned], 1).float().cpu()
+        return Tags(*outputs.split(self._sizes + self._learned_sizes, 1))
 
-    def _dropout(self, state: Tensor) -> Tensor:
-        return dropout(state, 0.2) if self.training else state
-
-
-def dropout(values: Tensor, rate: float) -> Tensor:
-    """Dropout whose rows come from a small pool of masks, since random numbers are slow on a CPU."""
-    pool = (torch.rand(128, values.shape[1], device=values.device) > rate).to(values.dtype) / (1 - rate)
-    return values * pool.index_select(0, torch.randint(len(pool), [len(values)], device=values.device))
+    def _drop(self, values: Tensor, rate: float) -> Tensor:
+        """Dropout whose rows come from a small pool of masks, since random numbers are slow on a CPU."""
+        if not self.training:
+            return values
+        pool = (torch.rand(128, values.shape[1]) > rate).to(values) / (1 - rate)
+        return values * pool.index_select(0, torch.randint(len(pool), [len(values)], device=values.device))

@@ -1,5 +1,7 @@
 """Fit a tagger to labelled words."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,60 +9,69 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from dataset_prep.opinions.labels import UNKNOWN, Targets
-from dataset_prep.opinions.tagger import OUTSIDE, Tagger, Tags, dropout
+from dataset_prep.opinions.pieces import Pieces
+from dataset_prep.opinions.tagger import OUTSIDE, Tagger, Tags
 from dataset_prep.opinions.words import Indexes, Words, opens, ranges
 
-_WORDS_A_STEP = 1500
+_WORDS_A_STEP = 1200
+_WORD_NOISE = 0.04
 # Reviews are mostly praise; unweighted, the tagger would call every doubtful opinion positive.
-_POLARITY_WEIGHTS = (2.5, 1.0, 1.0)
+_POLARITY_WEIGHTS = torch.tensor([2.5, 1.0, 1.0])
 
 
 def fit(
-    tagger: Tagger,
-    words: Words,
-    alone: Tensor,
-    context: Tensor | None,
-    targets: Targets,
-    epochs: int,
-    random: np.random.Generator,
+    tagger: Tagger, words: Words, pieces: Pieces, targets: Targets, epochs: int, aspect_noise: float
 ) -> None:
+    """Train in place, drawing on torch's seed.
+
+    A share `aspect_noise` of the aspects' words is swapped for random ones, which teaches the tagger to find
+    things that the labels never name.
+    """
+    random = np.random.default_rng(torch.initial_seed())
     firsts = np.flatnonzero(opens(words.passage))
     lasts = np.append(firsts[1:], len(words))
     steps = min(-(-len(words) // _WORDS_A_STEP), len(firsts))
-    batches = [b for _ in range(epochs) for b in np.array_split(random.permutation(len(firsts)), steps)]
-    optimizer = torch.optim.AdamW(tagger.parameters(), weight_decay=0.1, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, 3e-3, len(batches), pct_start=0.1, anneal_strategy="linear"
+    batches = [
+        batch for _ in range(epochs) for batch in np.array_split(random.permutation(len(firsts)), steps)
+    ]
+    optimizer = torch.optim.AdamW(tagger.parameters(), 3e-3, weight_decay=0.1, fused=True)
+    total = len(batches)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda i: min(10 * (i + 1) / total, 1 - i / total)
     )
     tagger.train()
     for batch in tqdm(batches, "Training", disable=None, leave=False):
         at, _ = ranges(firsts[batch], lasts[batch])
-        word = words.word[at]
-        # Random words in place of aspects teach it to find things that the labels never name.
-        swap = random.random(len(at)) < np.where(targets.aspect[at] == OUTSIDE, 0.04, 0.25)
-        word[swap] = random.integers(len(alone), size=swap.sum())
-        with torch.autocast(alone.device.type, torch.bfloat16, enabled=alone.dtype == torch.bfloat16):
-            in_context = None if context is None else dropout(context[at], 0.3)
-            tags = tagger(dropout(alone[word], 0.3), in_context, words.passage[at])
+        swap = random.random(len(at)) < np.where(targets.aspect[at] == OUTSIDE, _WORD_NOISE, aspect_noise)
+        noisy = np.where(swap, random.integers(len(words.vocabulary), size=len(at)), words.word[at])
+        with torch.autocast("cpu", torch.bfloat16, enabled=pieces.alone.dtype == torch.bfloat16):
+            tags = tagger(replace(words[at], word=noisy), pieces)
         optimizer.zero_grad()
-        _loss(tags, targets, at, words.passage[at]).backward()
+        (_loss(tags, targets, at, words[at]) / _WORDS_A_STEP).backward()
+        torch.nn.utils.clip_grad_norm_(tagger.parameters(), 1.0, foreach=True)
         optimizer.step()
         schedule.step()
     tagger.eval()
 
 
-def _loss(tags: Tags, targets: Targets, at: Indexes, passage: Indexes) -> Tensor:
-    def entropy(logits: Tensor, target: Indexes, weights: tuple[float, ...] | None = None) -> Tensor:
-        weight = None if weights is None else logits.new_tensor(weights)
-        return functional.cross_entropy(
-            logits, torch.from_numpy(target).to(logits.device), weight, reduction="sum"
-        )
+def _loss(tags: Tags, targets: Targets, at: Indexes, words: Words) -> Tensor:
+    def entropy(logits: Tensor, target: Indexes, weights: Tensor | None = None) -> Tensor:
+        return functional.cross_entropy(logits, torch.from_numpy(target), weights, reduction="sum")
 
     anchors = np.flatnonzero(targets.link[at] != UNKNOWN)
-    total = (
+    loss = (
         entropy(tags.opinion, targets.opinion[at])
         + entropy(tags.aspect, targets.aspect[at])
         + 0.5 * entropy(tags.polarity, targets.polarity[at], _POLARITY_WEIGHTS)
-        + entropy(tags.link(anchors, passage), targets.link[at][anchors])
+        + entropy(tags.link(anchors, words.passage), targets.link[at][anchors])
     )
-    return total / _WORDS_A_STEP
+    if not tags.attribute.numel():
+        return loss
+    # Labels say that a text mentions an attribute, not where: its strongest word answers for it.
+    opening = opens(words.passage)
+    strongest = torch.segment_reduce(
+        tags.mention, "max", offsets=torch.from_numpy(np.flatnonzero([*opening, True]))
+    )
+    mentioned = torch.from_numpy(targets.mention[words.row[opening]]).flatten(1)
+    mentions = functional.binary_cross_entropy_with_logits(strongest, mentioned, reduction="sum")
+    return loss + entropy(tags.attribute, targets.attribute[at]) + mentions

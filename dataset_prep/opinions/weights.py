@@ -8,17 +8,18 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 
 from dataset_prep.errors import InputError
-from dataset_prep.opinions.attributes import Attribute
-from dataset_prep.opinions.options import Quality
+from dataset_prep.files import whole_file
+from dataset_prep.opinions.encoder import DEFAULT_REVISION, Encoder
+from dataset_prep.opinions.options import DEFAULT_ENCODER, Quality
 from dataset_prep.opinions.tagger import Tagger
 
 
 class About(BaseModel):
     format_version: Literal[1] = 1
     quality: Quality
-    encoder: str
-    revision: str
-    attributes: list[Attribute] = []  # those that `learn` taught it
+    encoder: str = DEFAULT_ENCODER
+    revision: str = DEFAULT_REVISION
+    attributes: list[str] = []  # those that it has learned from labels
 
 
 def shipped(quality: Quality) -> Path:
@@ -27,13 +28,25 @@ def shipped(quality: Quality) -> Path:
 
 def save_tagger(tagger: Tagger, about: About, path: Path) -> None:
     tensors = {name: tensor.cpu().half() for name, tensor in tagger.state_dict().items()}
-    path.write_bytes(save(tensors, {"about": about.model_dump_json()}))
+    with whole_file(path) as file:
+        file.write(save(tensors, {"about": about.model_dump_json()}))
 
 
-def load_tagger(path: Path) -> tuple[Tagger, About]:
-    with safe_open(path, "pt") as file:
-        about = About.model_validate_json(file.metadata()["about"])
-    tensors = load_file(path)
-    tagger = Tagger(384, 1152 if about.quality == "best" else 0, len(about.attributes))
-    tagger.load_state_dict(tensors)
-    return tagger.eval().requires_grad_(False), about
+def read_about(path: Path) -> About:
+    try:
+        with safe_open(path, "pt") as file:
+            return About.model_validate_json((file.metadata() or {}).get("about", ""))
+    except (OSError, ValueError, SafetensorError) as error:
+        problem = "is not a tagger that this version can read" if path.exists() else "does not exist"
+        raise InputError(f"{path} {problem}. `recbole-fine learn` makes the file for --learned.") from error
+
+
+def load_tagger(path: Path, encoder: Encoder) -> Tagger:
+    """The tagger at `path`, ready to tag and no longer to train."""
+    about = read_about(path)
+    tagger = Tagger(encoder, about.quality, len(about.attributes))
+    tagger.load_state_dict(load_file(path))
+    tagger.eval().requires_grad_(False).to(encoder.device)
+    if tagger.context:
+        tagger.context.merge()
+    return tagger.to(encoder.dtype)

@@ -43,6 +43,9 @@ class Words:
     def among(self, spellings: Sequence[str]) -> NDArray[np.bool_]:
         return self.vocabulary.is_in(list(spellings)).to_numpy()[self.word]
 
+    def matching(self, pattern: str) -> NDArray[np.bool_]:
+        return self.vocabulary.str.contains(pattern).to_numpy()[self.word]
+
     def chunks(self, size: int) -> Iterator["Words"]:
         """Whole passages, about `size` words at a time."""
         cuts = np.unique(np.searchsorted(self.passage, self.passage[::size]))
@@ -50,11 +53,16 @@ class Words:
             yield self[first:last]
 
 
+def valid(text: str) -> str:
+    """A lone surrogate is not UTF-8; its stand-in keeps every position."""
+    return text.encode(errors="replace").decode()
+
+
 def split_words(texts: Sequence[str]) -> Words:
-    # A lone surrogate is not UTF-8; its stand-in keeps every position.
-    valid = pl.Series("text", [text.encode(errors="replace").decode() for text in texts], pl.String)
     # Each match takes the space before it along, so that lengths add up to positions.
-    found = valid.str.extract_all(rf"[^\S\n]*(?:{_WORD})")
+    found = pl.Series([valid(text) for text in texts], dtype=pl.String).str.extract_all(
+        rf"[^\S\n]*(?:{_WORD})"
+    )
     row = np.repeat(np.arange(len(texts)), found.list.len().to_numpy())
     spaced = found.explode(empty_as_null=False)
     distinct = spaced.unique(maintain_order=True)

@@ -1,0 +1,1 @@
+"""The shipped taggers, and the script that trains them."""
