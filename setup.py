@@ -41,7 +41,6 @@ setup(
         "httpx2",
         "implicit>=0.7.2",
         "jinja2>=3.1",
-        "matplotlib>=3.9",
         "nltk>=3.9",
         "numpy>=2",
         "openai>=3.77,<4",

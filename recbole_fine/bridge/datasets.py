@@ -82,7 +82,7 @@ def training_dataset(loaded: ReviewDataset, config: Any, reviews: Reviews, seque
     """What RecBole's `build` would give a model to train on, for the rows that we chose."""
     dataset = copy.copy(loaded)
     # Loaders add fields to these tables, and `loaded` serves every model of a run.
-    vars(dataset).update(
+    dataset.__dict__.update(
         {name: dict(table) for name, table in vars(loaded).items() if name.startswith("field2")}
     )
     dataset.config, dataset.reviews = config, reviews
@@ -99,7 +99,7 @@ class PrefixDataset(SequentialReviewDataset):
     """Every review but a user's first, with the history before it, put together a batch at a time."""
 
     def __init__(self, plain: ReviewDataset) -> None:
-        vars(self).update(vars(plain))
+        self.__dict__.update(vars(plain))
         self.plain = plain
         self.max_item_list_len = self.config["MAX_ITEM_LIST_LENGTH"]
         self.item_list_length_field = self.config["ITEM_LIST_LENGTH_FIELD"]

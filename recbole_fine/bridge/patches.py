@@ -72,7 +72,8 @@ def _load_feat(self: Dataset, filepath: str, source: FeatureSource | str) -> pd.
         field, _, type_name = header.partition(":")
         if (wanted is not None and field not in wanted) or field in (unwanted or ()):
             continue
-        kind, values, width = FeatureType(type_name), table[header].to_numpy(writable=True), 1
+        kind, width = FeatureType(type_name), 1
+        values: Any = table[header].to_numpy(writable=True)
         if kind.value.endswith("seq"):
             values = _split_sequences(self, field, values, kind)
             width = max(map(len, values), default=0)

@@ -106,7 +106,9 @@ def dataset_for(config: Any, loaded: ReviewDataset, training: Reviews) -> Review
     if own_kind := lookup.companion(config.model_class, "Dataset"):
         # An outside model may load more beside the interactions, as UniSRec does its text vectors.
         own = load_dataset(config, own_kind)
-        vars(dataset).update({name: value for name, value in vars(own).items() if not hasattr(dataset, name)})
+        dataset.__dict__.update(
+            {name: value for name, value in vars(own).items() if not hasattr(dataset, name)}
+        )
     return dataset
 
 

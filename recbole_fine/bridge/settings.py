@@ -22,7 +22,7 @@ def model_settings(model: Any, given: dict[str, Any], stock: bool) -> dict[str, 
     if own.get("epochs") == 0:
         given = given | {"epochs": 0}  # a table's --epochs is not meant for a model without any
     if stock:
-        return defaults["any_protocol"] | own | given
+        return {**defaults["any_protocol"], **own, **given}
 
     if (
         model.type in (ModelType.KNOWLEDGE, ModelType.DECISIONTREE)
@@ -55,10 +55,7 @@ def _with_review_fields(settings: dict[str, Any]) -> Any:
 
 
 def _metrics(settings: dict[str, Any]) -> dict[str, Any]:
-    metrics, topk = (
-        [*value] if isinstance(value, list | tuple) else [value]
-        for value in map(settings.get, ("metrics", "topk"))
-    )
+    metrics, topk = _as_list(settings["metrics"]), _as_list(settings["topk"])
     names = [str(metric).lower() for metric in metrics]
     for metric, name in zip(metrics, names, strict=True):
         if name not in metric_types:
@@ -77,6 +74,10 @@ def _metrics(settings: dict[str, Any]) -> dict[str, Any]:
     if valid_metric not in measured:
         raise UsageError(f"valid_metric {valid_metric} is not measured. Add it to --metrics and --topk.")
     return {"metrics": metrics, "topk": topk, "valid_metric": valid_metric}
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def split_options(eval_args: Any) -> dict[str, Any]:

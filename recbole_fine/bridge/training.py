@@ -162,7 +162,7 @@ class _Training:
         cuda = (
             torch.cuda.get_rng_state(self.config["device"]) if self.config["device"].type == "cuda" else None
         )
-        numpy = np.random.get_bit_generator().state
+        numpy: Any = np.random.get_state(legacy=False)  # noqa: NPY002 (RecBole samples from the global one)
         numpy["state"]["key"] = numpy["state"]["key"].tolist()
         state = {
             "progress": asdict(self.progress),
@@ -180,7 +180,8 @@ class _Training:
         restore(self.model, state["model"], self.config["device"])
         for name, optimizer in self.optimizers.items():
             optimizer.load_state_dict(state["optimizers"][name])
-        python, np.random.get_bit_generator().state, cpu, cuda = state["random"]
+        python, numpy, cpu, cuda = state["random"]
+        np.random.set_state(numpy)  # noqa: NPY002
         random.setstate(python)
         torch.set_rng_state(cpu)
         if cuda is not None and self.config["device"].type == "cuda":

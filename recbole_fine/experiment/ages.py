@@ -13,7 +13,7 @@ from recbole_fine.age.findings import AgeFindings, age_findings
 from recbole_fine.age.options import AgeOptions
 from recbole_fine.bridge.batches import Scorer
 from recbole_fine.bridge.evaluation import Evaluation
-from recbole_fine.bridge.sessions import Benchmark, FairSession
+from recbole_fine.bridge.sessions import Benchmark
 from recbole_fine.corpus import Indexes
 from recbole_fine.histories import Histories
 from recbole_fine.splits import TEST, VALID, Holdout
@@ -31,7 +31,7 @@ class AgeFilters:
             self._fitted[part] = AgeFilter.fit(self.benchmark.split.through(part), self.options)
         return self._fitted[part]
 
-    def evaluate(self, session: FairSession, model: Any, part: int) -> Evaluation:
+    def evaluate(self, session: Any, model: Any, part: int) -> Evaluation:
         """The filter knows every review before that part: at test time, validation is history."""
         holdout = self.benchmark.split.valid if part == VALID else self.benchmark.split.test
         age_filter, times, score = (
@@ -48,7 +48,8 @@ class AgeFilters:
                 verdict.apply(score(histories).cpu().numpy(), seen, max(session.config["topk"]))
             )
 
-        return session.measure(filtered, holdout)
+        evaluation: Evaluation = session.measure(filtered, holdout)
+        return evaluation
 
     def findings(self, lists: dict[str, tuple[Indexes, Indexes]]) -> AgeFindings:
         """`lists` has each model's test lists, without and with the filter."""

@@ -25,7 +25,7 @@ class Series:
     baseline: bool
 
     def user_means(self, metric: str) -> NDArray[Any]:
-        return np.mean([values[metric] for values in self.by_user], axis=0, dtype=np.float64)
+        return np.asarray(np.mean([values[metric] for values in self.by_user], axis=0, dtype=np.float64))
 
 
 def summarise(table: Sequence[Series], valid_metric: str, bigger_is_better: bool) -> list[Row]:

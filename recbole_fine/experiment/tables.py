@@ -60,7 +60,12 @@ def cells(results: Results) -> list[list[str]]:
 
     names = metrics(results)
     lines = [
-        [row.name, *(cell(row, name) for name in names), f"{row.fit_seconds:.1f}"] for row in results.rows
+        [
+            row.name,
+            *(cell(row, name) for name in names),
+            f"{row.fit_seconds:.{1 if row.fit_seconds >= 1 else 2}f}",
+        ]
+        for row in results.rows
     ]
     return [["Model", *map(metric_title, names), "Fit (s)"], *lines]
 

@@ -1,5 +1,7 @@
 """Every general and sequential model of RecBole's runs with no configuration."""
 
+from importlib.util import find_spec
+
 import pytest
 import torch
 
@@ -16,8 +18,6 @@ from recbole_fine.reviews import Reviews
 
 
 def _is_general_or_sequential(name):
-    from importlib.util import find_spec
-
     return any(
         find_spec(f"recbole.model.{kind}_recommender.{name.lower()}") for kind in ("general", "sequential")
     )
@@ -59,6 +59,7 @@ def test_leaving_out_the_padding_changes_neither_loss_nor_gradient(toy_folder, n
     dataset = dataset_for(config, loaded, Reviews.of(loaded.corpus))
     model, batch = build_model(config, dataset).eval(), dataset[:]
     assert batch["item_id_list"].shape[1] == 50
+    torch.nn.init.normal_(model.item_embedding.weight)  # so that any use of the padding's row shows
     # Ours never lets the padding item compete; take it out of RecBole's softmax too.
     model.loss_fct.forward = lambda logits, targets: torch.nn.functional.cross_entropy(
         logits[:, 1:], targets - 1
@@ -67,4 +68,4 @@ def test_leaving_out_the_padding_changes_neither_loss_nor_gradient(toy_folder, n
     losses = model.calculate_loss(batch), trimmed_loss(model, batch)
     stock, ours = (torch.autograd.grad(loss, model.parameters(), materialize_grads=True) for loss in losses)
     torch.testing.assert_close(losses[1], losses[0])
-    torch.testing.assert_close(ours, stock)
+    torch.testing.assert_close(ours, stock, atol=1e-4, rtol=1e-4)

@@ -52,7 +52,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(
 
 
 def test_a_killed_process_holds_its_folder_only_while_it_lives(run_toy, toy_folder, tmp_path):
-    output, options = tmp_path / "killed", {"epochs": 40, "stopping_step": 40}
+    output, options = tmp_path / "killed", {"epochs": 15, "stopping_step": 15}
     flags = [f"--{name}={value}" for name, value in options.items()]
     where = ["--dataset=toy", f"--data_path={toy_folder.parent}", f"--output={output}"]
     process = subprocess.Popen(

@@ -1,6 +1,0 @@
-# Its output ignores the padded width, and its loss is a plain softmax over the item table.
-trim_padding: true
-
-search_space:
-  learning_rate: {low: 0.0003, high: 0.01, log: true}
-  embedding_size: [32, 64, 128]
