@@ -1,5 +1,19 @@
 """Review-driven recommenders for RecBole."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from recbole_fine.serving.recommender import Recommender as Recommender
+
+
+def __getattr__(name: str) -> object:
+    """`Recommender` imports torch, so it is only imported on use."""
+    if name != "Recommender":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from recbole_fine.serving.recommender import Recommender
+
+    return Recommender
+
 
 def register() -> None:
     """Make stock RecBole run on today's libraries, and find this package's models by name.

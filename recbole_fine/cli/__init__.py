@@ -12,6 +12,8 @@ from recbole_fine.errors import UsageError, unknown
 
 COMMANDS = {
     "run": "Train and compare models on a dataset, preparing it first if need be.",
+    "recommend": "List items for a user, a new history or everyone, with reasons.",
+    "serve": "Serve a run's recommendations over HTTP, with a page to explore them.",
     "prepare": "Turn a review file into RecBole's atomic files.",
     "opinions": "Extract opinions on attributes from reviews.",
     "ages": "Extract children's ages from reviews.",

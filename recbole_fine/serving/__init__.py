@@ -1,0 +1,1 @@
+"""A run folder as a recommender: in Python, on the command line and over HTTP."""
