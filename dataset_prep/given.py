@@ -11,6 +11,7 @@ from dataset_prep.opinions.attributes import Attribute, parse_attributes
 from dataset_prep.options import PrepareOptions
 from dataset_prep.sources.columns import OPINIONS
 from dataset_prep.sources.dates import read_times
+from dataset_prep.sources.markup import plain_text
 from dataset_prep.sources.table import Table
 
 logger = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ def given_opinions(
     """The kept reviews' opinions (row, attribute, opinion, aspect, polarity), and the attributes."""
     table = Table(path, OPINIONS, options.encoding)
     batches = [_typed(table, batch) for batch in table]
-    if not batches:
+    if not any(batch["opinion"].count() for batch in batches):
         raise InputError(f"{path} has a header but no opinions. Export it again, or leave --opinions out.")
     given = pl.concat(batches, rechunk=True)
     worded = given.drop_nulls("opinion")
@@ -51,7 +52,9 @@ def given_opinions(
 def _typed(table: Table, batch: pl.DataFrame) -> pl.DataFrame:
     written = pl.col("polarity").str.strip_chars().str.to_lowercase()
     sign = written.replace_strict(_POLARITIES, default=written.cast(pl.Float64, strict=False).fill_nan(None))
-    batch = batch.with_columns(sign=sign)
+    batch = batch.with_columns(
+        *(plain_text(batch[role]) for role in ("attribute", "opinion", "aspect")), sign=sign
+    )
     unknown = batch.filter(pl.col("sign").is_null() & written.is_not_null())
     table.refuse(unknown, "polarity", "is no polarity. Write positive, negative or neutral, or 1, -1 or 0.")
     table.refuse(

@@ -88,7 +88,8 @@ class Layout:
 
     def header(self, rows: Sequence[Sequence[str]]) -> int:
         """Which of a table's first rows names its columns; a title or notes may stand above it."""
-        complete = [index for index, row in enumerate(rows) if not self.missing(row)]
+        enough = [index for index, row in enumerate(rows) if len(row) >= len(self.required)]
+        complete = [index for index in enough if not self.missing(rows[index])]
         return max(
             complete or range(len(rows)),
             key=lambda index: (len(self.find(rows[index])), sum(map(bool, rows[index]))),

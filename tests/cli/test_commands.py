@@ -86,7 +86,7 @@ def test_a_mistake_gets_one_message(line, message, command, tmp_path):
 
 
 def test_ctrl_c(command, monkeypatch):
-    def interrupt(**_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(pipeline, "prepare", interrupt)

@@ -112,6 +112,12 @@ def test_given_opinions_get_the_seven_commonest_attributes(save, prepared, extra
     assert (vectors["attributes"].tolist(), vectors["opinions"].tolist()) == ([[17]], [[4]])
 
 
+def test_given_opinions_are_cleaned_like_review_text(save, prepared):
+    given = save("user,item,attribute,opinion\nu,a,Qualit&eacute;,so\u00a0good\nu,b,qualite\u0301,ok\n")
+    found = [row[3:5] for row in prepared(save(SHOP), opinions=given).opinion]
+    assert found == [("Qualité", "so good"), ("Qualité", "ok")]
+
+
 def test_a_given_opinion_never_moves_to_an_earlier_repeat(save, prepared):
     reviews = save("user,item,date\nu,a,2020-01-01\nu,a,2021-01-01\nu,b,2020-01-01\n")
     undated = save("user,item,attribute,opinion\nu,a,size,big\n")

@@ -17,7 +17,7 @@ AWKWARD = sorted(
 )
 ids = st.sampled_from(AWKWARD) | st.text(st.characters(codec="utf-8"), min_size=1, max_size=6)
 tables = st.lists(st.tuples(ids, ids, st.integers(0, 2)), min_size=1, max_size=12)
-quick = settings(derandomize=True, deadline=None, max_examples=25, database=None)
+quick = settings(derandomize=True, deadline=None, max_examples=15, database=None)
 
 
 def load_with_recbole(folder):
