@@ -15,7 +15,10 @@ EXTRAS = {
         "pytest",
         "pytest-xdist",
         "ruff",
+        "types-python-dateutil",
         "types-PyYAML",
+        "types-requests",
+        "xlsxwriter",
     ],
 }
 
@@ -35,6 +38,7 @@ setup(
         # RecBole 1.2.0 imports these two without requiring them.
         "kmeans-pytorch",
         "psutil",
+        "beautifulsoup4>=4.13",
         "fastexcel>=0.12",
         "filelock>=3.15",
         "gensim>=4.4",
@@ -47,9 +51,10 @@ setup(
         "pandas>=2.2",
         "platformdirs>=4",
         "polars>=2,<3",
-        "pooch>=1.8",
         "pydantic>=2.9,<3",
+        "python-dateutil>=2.9",
         "pyyaml>=6",
+        "requests>=2.32",
         "safetensors>=0.5",
         "scikit-learn>=1.5",
         "scipy>=1.15",

@@ -88,7 +88,9 @@ def _reusable(folder: Path, origin: Source, options: PrepareOptions) -> Manifest
         return None
     same_files = (manifest.source.sha256, manifest.source.others) == (origin.sha256, origin.others)
     moved = {role: manifest.options.get(role) for role in origin.others if getattr(options, role)}
-    if same_files and manifest.options == recorded_options(options) | moved and manifest.is_whole(folder):
+    same_options = manifest.options == recorded_options(options) | moved
+    to_retry = manifest.counts.get("failed", 0) > options.llm_max_failed
+    if same_files and same_options and manifest.is_whole(folder) and not to_retry:
         logger.info("%s is up to date", folder)
         return manifest
     return None

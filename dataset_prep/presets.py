@@ -1,6 +1,5 @@
 """A dataset by name: made from a user's file, fetched by a preset, or already there."""
 
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +8,6 @@ from pydantic import BaseModel, ConfigDict
 from dataset_prep.errors import InputError
 from dataset_prep.manifest import Manifest, read_manifest, recorded_options, sha256
 from dataset_prep.options import PrepareOptions
-
-logger = logging.getLogger(__name__)
 
 DOWNLOADS = ".downloads"  # beside the datasets
 
@@ -65,7 +62,7 @@ def prepare_dataset(
         return None
     if manifest and not manifest.source.preset:
         options = PrepareOptions(**manifest.options | chosen)  # what the user chose then still holds
-        earlier = _earlier_source(folder, manifest, options, check_files=bool(chosen))
+        earlier = _earlier_source(folder, manifest, options)
         return prepare(earlier, folder, options) if earlier else manifest
     # A finished download's dataset needs no network, unless files of the user's own may have changed.
     own_files = options.items or options.opinions or options.learned
@@ -79,20 +76,23 @@ def _fits(folder: Path, manifest: Manifest, options: PrepareOptions) -> bool:
     return manifest.is_whole(folder) and recorded_options(earlier) == recorded_options(options)
 
 
-def _earlier_source(
-    folder: Path, manifest: Manifest, options: PrepareOptions, check_files: bool
-) -> Path | None:
+def _earlier_source(folder: Path, manifest: Manifest, options: PrepareOptions) -> Path | None:
     """The file to prepare `folder` from again, or None if the folder serves as it is."""
     path = Path(manifest.source.path or "")
-    if _fits(folder, manifest, options) and not (check_files and path.is_file()):
-        if path.is_file() and sha256(path) != manifest.source.sha256:
-            logger.warning(
-                "%s has changed since %s was prepared. Give it as --source to use it.", path, folder
-            )
+    hashes = {path: manifest.source.sha256}
+    hashes |= {getattr(options, role): digest for role, digest in manifest.source.others.items()}
+    # A file that is gone has not changed: the dataset may have moved to another machine.
+    changed = [file for file, digest in hashes.items() if file and file.is_file() and sha256(file) != digest]
+    if _fits(folder, manifest, options) and not changed:
         return None
     if not path.is_file():
         raise InputError(
             f"{folder} lacks a file or was prepared with other options, and its review file is gone. "
             "Give one as --source."
+        )
+    if changed and options.extractor == "llm":  # asking again costs money, so it takes the user's word
+        raise InputError(
+            f"{changed[0]} has changed since {folder} was prepared with an LLM. To prepare it again, give "
+            "--source and the LLM's options."
         )
     return path

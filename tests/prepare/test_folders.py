@@ -47,6 +47,12 @@ def test_without_a_source_the_earlier_one_serves(shop, save, tmp_path):
         shop(keep_repeats=False)
 
 
+def test_without_a_source_a_change_to_the_earlier_one_is_seen(shop, save):
+    shop(path := save(REVIEWS))
+    path.write_text(REVIEWS + "w,c\n")
+    assert [shop(), shop()] == [(3, True), (3, False)]
+
+
 def test_a_failed_attempt_leaves_the_earlier_dataset(shop, save):
     shop(save(REVIEWS))
     with pytest.raises(InputError):
