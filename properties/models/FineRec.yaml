@@ -7,13 +7,14 @@ use_opinions: true
 whole_reviews: false
 fusion: interaction      # or mlp
 hide_targets: true
-dropout_prob: 0.6        # on the query
-anonymous_prob: 0.8      # share of examples trained as an unknown user
+dropout_prob: 0.3        # on the query
+reg_weight: 5.0          # a weight decay of this, divided by the number of training reviews
+averaged_epochs: 1.0     # scores use a moving average of the weights; 0 for the last weights
 mixed_precision: true    # bfloat16 products in training, on a CPU that has them
 
 train_batch_size: 512
 train_neg_sample_args: ~
-learning_rate: 0.003
+learning_rate: 0.005
 stopping_step: 2
 
 ablations:
@@ -25,6 +26,5 @@ ablations:
 search_space:
   attribute_size: [4, 8, 16, 32]
   learning_rate: {low: 0.0005, high: 0.01, log: true}
-  dropout_prob: {low: 0.2, high: 0.7}
-  anonymous_prob: [0.0, 0.5, 0.8]
-  weight_decay: [0.0, 0.00001, 0.0001]
+  dropout_prob: {low: 0.0, high: 0.6}
+  reg_weight: {low: 0.5, high: 20.0, log: true}

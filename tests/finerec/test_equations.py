@@ -138,7 +138,7 @@ def network_for(reviews, **options):
     torch.manual_seed(0)
     network = Network(reviews, FineRecOptions.of(DEFAULTS | SMALL | options)).double().eval()
     for weight in network.parameters():
-        weight.data *= 4  # so that every term shows in the loss
+        weight.data *= 2  # so that every term shows in the loss
     return network
 
 
@@ -164,7 +164,7 @@ def test_loss_and_gradients_equal_the_literal_equations(reviews, batch, options)
 @torch.no_grad()
 def test_served_tables_equal_the_literal_equations(reviews, options):
     network = network_for(reviews, **options)
-    literal, tables = Literal(network, reviews), network.tables()
+    literal, tables = Literal(network, reviews), network()
     assert_close(tables.items, literal.x)
     for user in range(20):
         found = tables.users[user] + tables.in_history[[3, 5]].mean(0)
@@ -179,12 +179,6 @@ def test_hiding_a_target_equals_never_having_seen_it(reviews, batch):
         unaware = network_for(others, use_opinions=False, hide_targets=False)
         unaware.load_state_dict(network.state_dict())
         assert_close(network.loss(user, history, target), unaware.loss(user, history, target))
-
-
-def test_an_anonymous_example_is_scored_as_the_padding_user(reviews, batch):
-    network = network_for(reviews, anonymous_prob=1, dropout_prob=0, hide_targets=False)
-    expected = network.loss(torch.zeros_like(batch[0]), *batch[1:])
-    assert_close(network.train().loss(*batch), expected)
 
 
 def test_mixed_precision_stays_near_full_precision(reviews, batch):

@@ -64,8 +64,8 @@ class Network(nn.Module):
         self.graph = InteractionGraph(reviews, options.max_neighbours)
         self.opinion_graphs = graphs = OpinionGraphs(reviews, self.graph, n_graphs, options.whole_reviews)
 
-        self.user_embedding = _normal(0.03, reviews.n_users, width)
-        self.item_embedding = _normal(0.03, reviews.n_items, width)
+        self.user_embedding = _normal(0.06, reviews.n_users, width)
+        self.item_embedding = _normal(0.06, reviews.n_items, width)
         # Users without reviews, the padding user among them, never train, so must not start as noise.
         self.user_embedding.data[self.graph.items_of.starts.diff() == 0] = 0
         self.attribute_map = _normal(0.05, graphs.attribute_vectors.shape[1], width // n_graphs)
@@ -73,7 +73,7 @@ class Network(nn.Module):
         if options.fusion == "mlp":
             self.user_mlp, self.item_mlp = _mlp(width), _mlp(width)
         else:
-            self.w1, self.w2, self.w3, self.w4 = (_normal(width**-0.5, width, width) for _ in range(4))
+            self.w1, self.w2, self.w3, self.w4 = (_normal(0.5 * width**-0.5, width, width) for _ in range(4))
 
     def convolve(self, visible: Visible) -> tuple[Tensor, Tensor]:
         """Equations 1 to 6: u-hat [U, D] and x-hat [I, D]."""
@@ -108,7 +108,7 @@ class Network(nn.Module):
         item_mean = self.graph.similar_items.mean(visible.item_pairs, items)
         return items + (linear(user_mean, self.w3) + linear(item_mean, self.w4))
 
-    def tables(self) -> Tables:
+    def forward(self) -> Tables:
         """Equations 1 to 8 for every user and item, with nothing hidden."""
         visible = self.graph.everything()
         users, items = self.convolve(visible)
@@ -131,8 +131,6 @@ class Network(nn.Module):
         with torch.autocast("cpu", torch.bfloat16, enabled=fast):
             fused_items = self.fuse_items(users, items, visible).to(items.dtype)
 
-        if self.training:
-            user = user * (torch.rand(len(user), device=user.device) >= options.anonymous_prob)
         peer_mean = pooled(users, *self.graph.peers(user, hidden), len(user))
         fused_user = self.fuse_user(users.index_select(0, user), peer_mean)
         query = self.query(fused_user + self.fuse_history(history_mean(items, history)), history, fused_items)

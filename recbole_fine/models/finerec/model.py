@@ -10,6 +10,7 @@ from torch import Tensor
 
 from recbole_fine.models.finerec.equations import Network, Tables, recent_items
 from recbole_fine.models.finerec.options import FineRecOptions
+from recbole_fine.models.finerec.regularisers import WeightAverage, half_squared_norm
 from recbole_fine.models.finerec.sparse import history_mean
 
 log = logging.getLogger(__name__)
@@ -22,16 +23,23 @@ class FineRec(SequentialRecommender):
 
     def __init__(self, config: Any, dataset: Any) -> None:
         super().__init__(config, dataset)
-        self.network = Network(dataset.reviews, FineRecOptions.of(config))
+        self.options = FineRecOptions.of(config)
+        self.n_reviews = max(len(dataset.reviews), 1)
+        self.network = Network(dataset.reviews, self.options)
+        self.average = WeightAverage(self.network, self.options.averaged_epochs * self.n_reviews)
         self._tables: Tables | None = None
         self.register_load_state_dict_pre_hook(FineRec._forget_tables)
         if not self.network.opinion_graphs.n_edges:
             log.warning("FineRec finds no opinions on attributes, so it trains on the interactions alone.")
 
     def calculate_loss(self, interaction: Any) -> Tensor:
-        return self.network.loss(
+        if self.training:
+            self.average.update(self.network, len(interaction))
+        loss = self.network.loss(
             interaction[self.USER_ID], interaction[self.ITEM_SEQ], interaction[self.POS_ITEM_ID]
         )
+        # Unlike a fixed weight decay, one setting of this suits a small shop and a large one.
+        return loss + self.options.reg_weight / self.n_reviews * half_squared_norm(self.network)
 
     def full_sort_predict(self, interaction: Any) -> Tensor:
         """Equation 10: [batch, items]."""
@@ -47,7 +55,7 @@ class FineRec(SequentialRecommender):
         if self._tables is not None:
             return self._tables
         with torch.no_grad():
-            tables = self.network.tables()
+            tables: Tables = torch.func.functional_call(self.network, self.average.weights(self.network))
         self._tables = None if self.training else tables
         return tables
 
@@ -58,7 +66,7 @@ class FineRec(SequentialRecommender):
         dataset's attributes in order, then any blocks without a graph.
         """
         tables = self.tables()
-        recent = recent_items(history[None], self.network.options.recent_items)[0, :, None] > 0
+        recent = recent_items(history[None], self.options.recent_items)[0, :, None] > 0
         by_item = tables.in_history[history] / len(history) + tables.items[history] * recent / recent.sum()
         products = torch.cat([tables.users[user][None], by_item]) * tables.items[candidates, None]
         return products.unflatten(2, (self.network.n_blocks, -1)).sum(3)

@@ -26,7 +26,10 @@ class FineRecOptions(BaseModel):
     fusion: Literal["interaction", "mlp"] = Field(description="Equations 7 and 8, or an MLP in their place.")
     hide_targets: bool = Field(description="Take a batch's target edges out of the graphs.")
     dropout_prob: float = Field(ge=0, lt=1, description="Dropout on the query of equation 10.")
-    anonymous_prob: float = Field(ge=0, le=1, description="Share of examples trained as the padding user.")
+    reg_weight: float = Field(ge=0, description="L2 penalty on all weights, against the sum of all losses.")
+    averaged_epochs: float = Field(
+        ge=0, description="Score with the weights' mean over about so many epochs."
+    )
     mixed_precision: bool = Field(description="Train with bfloat16 products on a CPU that has them.")
 
     @classmethod
