@@ -34,29 +34,33 @@ def profile(reviews: Reviews) -> Profiles:
 
     items = item_ranges(STRAY_FOR_ITEMS)
     table = evidence.about_users(observed, mentions).filter(reviews.dated)
-    children, stray = CHILDREN.to_frame(), STRAY_FOR_USERS
+    stray = STRAY_FOR_USERS
     if not table.is_empty():
         events, source = _events(table), table["source"].to_numpy()
         foretold = table["user"].is_duplicated().to_numpy()  # by the user's other events
         silent = np.flatnonzero(source == Source.PURCHASE)
         silent = silent[seen.source[events.profile[silent]] == Source.PURCHASE]
+
+        def learned_strays(families: Families) -> Floats:
+            return stray_shares(families.lift[foretold], source[foretold], STRAY_FOR_USERS)
+
         families = cluster(events, items.own_lifts, stray[source], usual)
-        for done in trange(ROUNDS, desc="Ages", disable=None, leave=False):
-            stray = stray_shares(families.lift[foretold], source[foretold], STRAY_FOR_USERS)
-            families = cluster(events, items.own_lifts, stray[source], usual)
-            if stray[Source.PURCHASE] > MOSTLY:
-                break  # purchases do not follow ages, so the buyers' ages say nothing of an item
+        # Unless purchases follow the stated ages, the buyers' ages say nothing of an item.
+        rounds = ROUNDS if learned_strays(families)[Source.PURCHASE] < MOSTLY else 0
+        for done in trange(rounds + 1, desc="Ages", disable=None, leave=False):
+            families = cluster(events, items.own_lifts, learned_strays(families)[source], usual)
+            if done == rounds:
+                break
             ages[events.profile[silent]] = families.expected_age[silent]
             refined = item_ranges(stray_shares(items.lift, seen.source, STRAY_FOR_ITEMS))
             # Left to run, both estimates can drift from ages to tastes. The stated ages tell when.
             if done and not clearly_better(*(_label_lifts(each, seen) for each in (refined, items))):
                 break
             items = refined
-            families = cluster(events, items.own_lifts, stray[source], usual)
-        stray = stray_shares(families.lift[foretold], source[foretold], STRAY_FOR_USERS)
-        children = _children(table, families, _known_items(items, mentions, titles))
+        stray = learned_strays(families)
 
     known = _known_items(items, mentions, titles)
+    children = CHILDREN.to_frame() if table.is_empty() else _children(table, families, known)
     beliefs = Beliefs(items.belief @ SUITS, items.lifts, usual, np.array(stray[Source.PURCHASE]))
     buyers = observed.filter(
         pl.col("source") == Source.PURCHASE, pl.col("user").is_in(children["user"].implode())

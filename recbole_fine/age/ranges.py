@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from recbole_fine.age.reliability import PRIOR_WEIGHT, stray_share
 from recbole_fine.age.scale import ANY_AGE, BINS, EDGES, FIRST, LAST, SUITS, Floats, Indexes, growth
 
-ROWS_A_CHUNK = 2048
+ROWS_A_CHUNK = 1024
 WRONG_TITLES = 0.03  # a first guess
 
 
@@ -65,17 +65,22 @@ def estimate(
         [seen.age[seen.source == source].sum(axis=0, dtype=float) for source in range(len(stray))]
     )
     totals += PRIOR_WEIGHT * usual
-    by_chance = (totals @ SUITS.T / totals.sum(axis=1, keepdims=True)).astype(np.float32)  # [sources, R]
+    by_chance = totals @ SUITS.T / totals.sum(axis=1, keepdims=True)  # [sources, R]
+    credit, doubt = (
+        ((1 - stray[:, None]) / by_chance).astype(np.float32),
+        stray.astype(np.float32)[seen.source],
+    )
 
-    def likelihoods() -> Iterator[tuple[slice, Floats, Floats]]:
+    def likelihoods() -> Iterator[tuple[slice, Floats]]:
         for start in range(0, len(seen.item), ROWS_A_CHUNK):
             rows = slice(start, start + ROWS_A_CHUNK)
-            lift = seen.age[rows] @ SUITS.T / by_chance[seen.source[rows]]
-            doubt = stray[seen.source[rows], None].astype(np.float32)
-            yield rows, lift, doubt + (1 - doubt) * lift
+            likelihood = seen.age[rows] @ SUITS.T
+            likelihood *= credit[seen.source[rows]]
+            likelihood += doubt[rows, None]
+            yield rows, likelihood
 
     belief = np.zeros((n_items, len(SUITS)), np.float32)
-    for rows, _, likelihood in likelihoods():
+    for rows, likelihood in likelihoods():
         items, which = np.unique(seen.item[rows], return_inverse=True)
         belief[items] += csr_array(
             (np.ones(len(which), np.float32), (which, np.arange(len(which))))
@@ -92,11 +97,11 @@ def estimate(
     purchases = np.bincount(seen.item, minlength=n_items) + 1.0
     crowding = (purchases @ lifts / purchases.sum()).clip(0.3).astype(np.float32)
     own_lifts, lift = np.empty((len(seen.item), BINS), np.float32), np.empty(len(seen.item), np.float32)
-    for rows, by_range, likelihood in likelihoods():
+    for rows, likelihood in likelihoods():
         others = belief[seen.item[rows]] / likelihood
         total = others.sum(axis=1)
         own_lifts[rows] = others @ range_lifts / (total[:, None] * crowding)
-        lift[rows] = np.vecdot(others, by_range) / total
+        lift[rows] = ((1 / total - doubt[rows]) / (1 - doubt[rows])).clip(0)
     return Ranges(belief, prior, lifts / crowding, own_lifts, lift, title_lift)
 
 
