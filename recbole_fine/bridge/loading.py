@@ -1,4 +1,4 @@
-"""Rebuild a saved RecBole model. Its settings are data: none of them may name code to run or a file to open."""
+"""Rebuild a saved RecBole model. Its settings are data: none may name code to run or a file to open."""
 
 import os
 import sys
@@ -47,7 +47,9 @@ def load_model(folder: RunFolder, card: ModelCard, state: dict[str, Any]) -> tup
     kind = lookup.model_class(card.name, stock)
     with warnings.catch_warnings(), redirect_stdout(sys.stderr):  # some models print
         warnings.filterwarnings("ignore", module="recbole")
-        config = PlainConfig(kind, folder.data, _harmless(kind, card.settings))
+        # An option that a later release adds to a model takes its default.
+        settings = lookup.stock_defaults(kind) | lookup.model_properties(kind, stock) | card.settings
+        config = PlainConfig(kind, folder.data, _harmless(kind, settings))
         if stock:  # each model numbers and splits the data in its own way
             dataset = StockSession(config).dataset
             reviews = Reviews.of(dataset.corpus)
@@ -88,7 +90,7 @@ def item_vectors(scorer: Scorer) -> torch.Tensor | None:
 
 
 def _harmless(kind: Any, settings: dict[str, Any]) -> dict[str, Any]:
-    settings = lookup.stock_defaults(kind) | settings | _NO_CACHE
+    settings = settings | _NO_CACHE
     for ancestor in kind.__mro__:
         settings |= FROM_SCRATCH.get(ancestor.__name__, {})
         for option, allowed in ALLOWED.get(ancestor.__name__, {}).items():

@@ -22,7 +22,7 @@ class FineRecEngine(Engine):
         given = (torch.as_tensor(indexes, device=self.model.device) for indexes in (earlier, items))
         blocks = self.model.score_parts(int(history.users[0]), *given).double().cpu().numpy()
         # A model of whole reviews has blocks too, but they stand for no attribute.
-        named = [] if self.model.network.options.whole_reviews else attributes
+        named = [] if self.model.options.whole_reviews else attributes
         unnamed = blocks[..., len(named) :].sum(2, keepdims=True)
         amounts, names = np.concatenate([blocks[..., : len(named)], unnamed], 2), [*named, _NO_ATTRIBUTE]
         explained = []

@@ -1,7 +1,7 @@
 """What reviewers said of an item, and what a user said, attribute by attribute."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,9 @@ from recbole_fine.serving.shop import Kind
 QUOTES = 3
 DOUBT = 3  # silent reviewers added to every item, so that one voice moves it little
 LEAST_SPREAD = 0.2  # of praise among the items, or an attribute that few discuss would outweigh any model
+_QUOTABLE = (
+    (pl.col("polarity") * pl.col("balance") > 0) & (pl.col("typical") >= 0) & (pl.col("opinion") != "")
+)
 
 
 class Tally(NamedTuple):
@@ -40,11 +43,10 @@ class Opinions:
         return {row[0]: Tally._make(row) for row in self.profile("item", item).rows()}
 
     def praised_by(self, user: int) -> dict[tuple[int, str], str]:
-        """The user's word for each (item, attribute) that they praised on balance, oldest first."""
-        said = _rows_of(self._said, "user", user)["item", "attribute", "opinion", "polarity", "balance"]
-        return {
-            (item, name): word for item, name, word, sign, balance in said.rows() if min(sign, balance) > 0
-        }
+        """The user's plainest words for each (item, attribute) that they praised, oldest first."""
+        said = _rows_of(self._said, "user", user).filter(_QUOTABLE, pl.col("balance") > 0)
+        rows = said.sort("review", "typical", maintain_order=True)["item", "attribute", "opinion"].rows()
+        return {(item, attribute): words for item, attribute, words in rows}
 
     def named(self, name: str) -> str:
         """The attribute's own spelling."""
@@ -56,7 +58,7 @@ class Opinions:
         return name if name in self.attributes else spellings[name.lower()]
 
     def praise(self, attribute: str) -> NDArray[np.float32]:
-        """[items]: the share of reviews that praise it less the share that blame it, in standard deviations."""
+        """[items]: the share of reviews that praise it less those that blame it, in standard deviations."""
         if attribute not in self._praise:
             rows = self._by_item.filter(pl.col("attribute") == attribute)
             shares = np.zeros(self.reviews.n_items, np.float32)
@@ -70,15 +72,22 @@ class Opinions:
 
     @cached_property
     def _said(self) -> pl.DataFrame:
-        """The opinions on attributes, by user and time, each with its review's `balance` on that attribute."""
+        """The opinions on attributes, by user and time.
+
+        `balance` sums a review's polarities on the attribute. `typical` is how much more often, in all
+        reviews, the same words have this polarity than the opposite one.
+        """
         said = self.reviews.opinions.drop_nulls("attribute")
-        review = said["review"].to_numpy()
+        said = said.with_columns(pl.col("opinion").str.to_lowercase())
+        review, polarity = said["review"].to_numpy(), pl.col("polarity")
         return said.select(
             "review",
             "polarity",
-            pl.col("opinion").str.to_lowercase(),
+            "opinion",
             attribute=pl.Series(self.attributes, dtype=pl.String)[said["attribute"]],
-            balance=pl.col("polarity").sum().over("review", "attribute"),
+            balance=polarity.cast(pl.Int32).sum().over("review", "attribute"),
+            # Words like "tasty" that stand in a complaint have lost their context, and would mislead.
+            typical=polarity * polarity.cast(pl.Int32).sum().over("attribute", "opinion"),
             user=self.reviews.user[review],
             item=self.reviews.item[review],
         )
@@ -97,7 +106,7 @@ def _rows_of(table: pl.DataFrame, column: str, index: int) -> pl.DataFrame:
 def _tallied(said: pl.DataFrame, by: str) -> pl.DataFrame:
     key, balance, polarity = [by, "attribute"], pl.col("balance"), pl.col("polarity")
 
-    def words(side: Any) -> pl.Expr:
+    def words(side: pl.Expr) -> pl.Expr:
         return pl.col("opinion").filter(side).head(QUOTES)
 
     counts = (
@@ -109,11 +118,10 @@ def _tallied(said: pl.DataFrame, by: str) -> pl.DataFrame:
     )
     quotes = (
         said.lazy()
-        .filter(polarity * balance > 0, pl.col("opinion").is_not_null())
-        .group_by(*key, "polarity", "opinion")
+        .filter(_QUOTABLE)
+        .group_by(*key, "polarity", "opinion", "typical")
         .len()
-        # Among words said equally often, the shorter are the likelier to stand on their own.
-        .sort("len", pl.col("opinion").str.count_matches(" "), "opinion", descending=[True, False, False])
+        .sort("len", "typical", "opinion", descending=[True, True, False])
         .group_by(key)
         .agg(praise=words(polarity > 0), complaints=words(polarity < 0))
     )

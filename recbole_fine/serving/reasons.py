@@ -12,7 +12,7 @@ from recbole_fine.serving.opinions import Opinions, Tally
 from recbole_fine.serving.shop import Shop
 
 MOST_SHARES = 8
-NEGLIGIBLE = 0.02  # of the largest reason
+NEGLIGIBLE = 0.1  # of the largest reason; one with reviewers' words as evidence is worth telling anyway
 _MOST = {"history": 3, "attribute": 1, "user": 1, "popularity": 1, "trend": 1}  # the others are summed up
 _ASKED_FOR = ("preference", "age")  # always told, whatever their size or sign
 _PHRASES = {
@@ -81,7 +81,11 @@ class _Writer:
 
     def _worth_telling(self, parts: list[Part]) -> set[int]:
         gains = [part for part in parts if part.kind in _MOST and part.amount > 0]
-        gains = [part for part in gains if part.amount >= NEGLIGIBLE * gains[0].amount]
+        gains = [
+            part
+            for part in gains
+            if part.amount >= NEGLIGIBLE * gains[0].amount or self._liked(part.attribute)
+        ]
         told = [part for part in parts if part.kind in _ASKED_FOR]
         for kind, most in _MOST.items():
             told += [part for part in gains if part.kind == kind][:most]
@@ -125,15 +129,16 @@ class _Writer:
         adding = [name for name, amount in part.split.items() if amount > 0 and self._liked(name)]
         return max(adding, key=part.split.__getitem__) if adding and part.by_attribute else None
 
-    def _liked(self, attribute: str) -> bool:
-        return attribute in self.tallies and self.tallies[attribute].praised > self.tallies[attribute].blamed
+    def _liked(self, attribute: str | None) -> bool:
+        tally = self.tallies.get(attribute or "")
+        return tally is not None and tally.praised > tally.blamed
 
     def _own_praise(self, item: int, attribute: str) -> str:
         """Of that earlier item or, for a part that is about none, of the latest."""
         for (earlier, name), word in reversed(self.praised.items()):
             if name == attribute and item in (0, earlier):
                 of = "it there" if item else f"{_the(name)} of {self.shop.name(earlier)}"
-                return f"you praised {of}" + (f" ({_quoted([word])})" if word else "")
+                return f"you praised {of} ({_quoted([word])})"
         return ""
 
     def _reviewers(self, attribute: str, subject: str) -> str:

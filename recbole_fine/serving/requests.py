@@ -30,7 +30,7 @@ Day = Annotated[date, BeforeValidator(lambda value: value.date() if isinstance(v
 
 
 class Checked(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Options(Checked):

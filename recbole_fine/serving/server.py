@@ -3,6 +3,7 @@
 import json
 import logging
 import socket
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -90,7 +91,9 @@ def serve(recommender: Recommender, host: str, port: int, token: str | None = No
         "Serving %s at http://%s:%d/ (Ctrl-C stops it)", recommender.model, address, listener.getsockname()[1]
     )
     # No access log: addresses hold users' ids.
-    uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, ws="none")).run([listener])
+    config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none")
+    with suppress(KeyboardInterrupt):  # which is how a server is meant to end
+        uvicorn.Server(config).run([listener])
 
 
 @dataclass

@@ -63,7 +63,6 @@ function coalesced(work, busy) {
 
 const refresh = coalesced(async () => {
   const filtered = $("#age-filter").checked, ages = $("#child-ages").value.split(/[\s,;]+/).filter(Boolean);
-  $("#age-controls").disabled = !filtered;
   $("#when").disabled = ages.length > 0;
   if (filtered && ages.some(isNaN)) throw new Error("Write ages as numbers of years, such as 0.5, 4.");
   const request = { user: state.user, explain: true, prefer: Object.fromEntries(state.weights), age_filter: filtered };
@@ -96,9 +95,16 @@ function card(item, rank, reasons, largest) {
     const marks = { complaint: "But", praise: "Liked", age: "Age" }, share = amount / largest;
     const mark = marks[kind] ? element("span", { className: "mark" }, marks[kind]) : bar(Math.max(share, 0), Math.max(-share, 0));
     if (amount) mark.title = `Adds ${amount.toPrecision(3)} to a score of ${item.score.toPrecision(3)}`;
-    return element("li", { className: kind, onpointerenter: () => cite(item_id), onpointerleave: () => cite(null) }, mark, element("span", {}, text));
+    return element("li", { className: kind, onpointerenter: () => cite(item_id), onpointerleave: () => cite(null) }, mark, emphasised(text, item_id));
   });
   return element("li", { className: "card" }, element("div", { className: "row" }, title, add), element("ul", { className: "reasons" }, ...lines));
+}
+
+function emphasised(text, itemId) {
+  const earlier = state.history.find((item) => item.item_id === itemId), name = earlier && nameOf(earlier);
+  const start = name ? text.indexOf(` ${name}`) + 1 : 0;
+  if (!start) return element("span", {}, text);
+  return element("span", {}, text.slice(0, start), element("strong", {}, name), text.slice(start + name.length));
 }
 
 function cite(itemId) {
@@ -184,6 +190,11 @@ function addWeight(attribute) {
 function setDate(date) {
   $("#date").value = date;
   $("#day").value = Date.parse(date) / DAY;
+  filterByAge();
+}
+
+function filterByAge() {
+  $("#age-filter").checked = true;
   refresh();
 }
 
@@ -213,8 +224,9 @@ searchBox($("#find-item"), $("#found-items"), "items", nameOf, (item) => editHis
 $("#login").onsubmit = (event) => { event.preventDefault(); state.token = $("#token").value; start(); };
 $("#start-over").onclick = () => setCustomer(null, []);
 $("#user-profile").onclick = () => showDetails(null);
-$("#age-filter").onchange = $("#child-ages").oninput = refresh;
-$("#date").oninput = ({ target }) => { if (target.value) { $("#day").value = target.valueAsNumber / DAY; refresh(); } };
+$("#age-filter").onchange = refresh;
+$("#child-ages").oninput = filterByAge;
+$("#date").oninput = ({ target }) => { if (target.value) { $("#day").value = target.valueAsNumber / DAY; filterByAge(); } };
 $("#day").oninput = ({ target }) => setDate(new Date(target.value * DAY).toISOString().slice(0, 10));
 $("#today").onclick = () => setDate(today());
 $("#last-purchase").onclick = () => setDate(state.history.findLast((item) => item.date).date);
