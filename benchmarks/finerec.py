@@ -60,8 +60,9 @@ def bare_epoch(session, model):
             torch.nn.functional.cross_entropy(items[last] @ items.T, target).backward()
             optimizer.step()
 
+    plain = seconds(train_on, pairs)
     with fast_products():
-        return seconds(train_on, pairs)
+        return {"bare": plain, "bare with oneDNN": seconds(train_on, pairs)}
 
 
 def sasrec_epoch(folder):
@@ -69,7 +70,7 @@ def sasrec_epoch(folder):
     session = StockSession(configure("SASRec", folder, stock=True))
     trainer = session.trainer(build_model(session.config, session.dataset))
     sample = seconds(lambda batches: trainer._train_epoch(batches, 0), session.loader, SASREC_BATCHES)
-    return sample * len(session.dataset) / (512 * SASREC_BATCHES)
+    return {"stock SASRec": sample * len(session.dataset) / (512 * SASREC_BATCHES)}
 
 
 def compare(peer, folder):
@@ -79,11 +80,9 @@ def compare(peer, folder):
     session = FairSession(Benchmark(loaded, split, exclude_seen=True), config, split.through(TRAIN))
     model = build_model(config, session.dataset)
     ours = finerec_epoch(session, model)
-    theirs = bare_epoch(session, model) if peer == "bare" else sasrec_epoch(folder)
-    print(
-        f"{folder.name}, {len(session.dataset)} examples: FineRec {ours:.2f} s, {peer} {theirs:.2f} s; "
-        f"FineRec / {peer} = {ours / theirs:.2f}, {peer} / FineRec = {theirs / ours:.1f}"
-    )
+    print(f"{folder.name}, {len(session.dataset)} examples: FineRec {ours:.2f} s")
+    for name, theirs in (bare_epoch(session, model) if peer == "bare" else sasrec_epoch(folder)).items():
+        print(f"{name}: {theirs:.2f} s; FineRec takes {ours / theirs:.3f} times that")
 
 
 def memory(folder):

@@ -1,7 +1,7 @@
 attribute_size: 16       # the paper's d
 min_blocks: 7            # with fewer attributes, blocks of d numbers without a graph fill up to this many
 recent_items: 5          # the paper's l
-max_neighbours: 50       # two-hop neighbours kept for each user and item
+max_neighbours: 32       # two-hop neighbours kept for each user and item
 edge_weights: softmax    # softmax, ratio (equations 2 and 4 as printed), sum or degree
 use_opinions: true
 whole_reviews: false

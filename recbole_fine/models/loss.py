@@ -1,11 +1,12 @@
 """Softmax cross-entropy over all items, without ever holding a batch-by-items matrix."""
 
+import math
 from typing import Any
 
 import torch
 from torch import Tensor
 
-_CHUNK_LOGITS = 2**21  # few enough to stay in the cache between the three products
+_CHUNK_LOGITS = 2**22  # few enough to stay in the cache between the three products
 _MIN_CHUNK_ROWS = 64  # with fewer, reading the item table costs more than multiplying by it
 
 
@@ -42,20 +43,23 @@ class _ChunkedLoss(torch.autograd.Function):
     def forward(
         ctx: Any, queries: Tensor, items: Tensor, targets: Tensor, excluded: Tensor, dtype: torch.dtype
     ) -> Tensor:
-        ctx.dtype = items.dtype
+        ctx.dtypes = queries.dtype, items.dtype
         likelihoods = queries.new_empty(len(queries), 1)
         queries, items = queries.to(dtype), items.to(dtype)
         query_grad, item_grad = queries.new_empty(queries.shape), items.new_empty(items.shape)
-        rows = max(_MIN_CHUNK_ROWS, _CHUNK_LOGITS // len(items) // 16 * 16)
-        buffer = items.new_empty(min(rows, len(queries)), len(items))
+        n_chunks = math.ceil(len(queries) / max(_MIN_CHUNK_ROWS, _CHUNK_LOGITS // len(items)))
+        rows = math.ceil(len(queries) / n_chunks)
+        buffer = items.new_empty(rows, len(items))
         for start in range(0, len(queries), rows):
             chunk = slice(start, start + rows)
             part = queries[chunk]
             logits = torch.mm(part, items.T, out=buffer[: len(part)])
-            logits.scatter_(1, excluded[chunk], -torch.inf)
-            probabilities = torch.softmax(logits, 1, out=logits)
-            likelihoods[chunk] = likelihood = probabilities.gather(1, targets[chunk])
-            errors = probabilities.scatter_(1, targets[chunk], likelihood - 1)
+            # Indexing, because scatter and gather copy the whole of a bfloat16 matrix to float32 and back.
+            row = torch.arange(len(part), device=part.device)[:, None]
+            logits[row, excluded[chunk]] = -torch.inf
+            errors = torch.softmax(logits, 1, out=logits)
+            likelihoods[chunk] = errors[row, targets[chunk]]
+            errors[row, targets[chunk]] -= 1
             torch.mm(errors, items, out=query_grad[chunk])
             item_grad.addmm_(errors.T, part, beta=1 if start else 0)
         ctx.save_for_backward(query_grad, item_grad)
@@ -63,7 +67,7 @@ class _ChunkedLoss(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        query_grad, item_grad = ctx.saved_tensors
-        scale = grad / len(query_grad)
-        scaled = (saved.to(ctx.dtype, copy=True).mul_(scale) for saved in (query_grad, item_grad))
+        scale = grad / len(ctx.saved_tensors[0])
+        pairs = zip(ctx.saved_tensors, ctx.dtypes, strict=True)
+        scaled = (saved.to(dtype, copy=True).mul_(scale) for saved, dtype in pairs)
         return *scaled, None, None, None

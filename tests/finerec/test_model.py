@@ -11,7 +11,7 @@ from recbole_fine.bridge.datasets import load_dataset, training_dataset
 from recbole_fine.bridge.settings import model_settings
 from recbole_fine.errors import UsageError
 from recbole_fine.models.finerec.model import FineRec
-from recbole_fine.models.finerec.regularisers import WeightAverage, half_squared_norm
+from recbole_fine.models.finerec.regularisers import WeightAverage, decay_weights
 from recbole_fine.reviews import Reviews
 
 ABLATIONS = properties.read("models/FineRec")["ablations"]
@@ -123,9 +123,11 @@ def test_the_average_forgets_its_start_and_then_moves_by_its_span():
     assert WeightAverage(module, span=0).weights(module) == {}
 
 
-def test_the_penalty_has_the_weights_for_its_gradient():
-    module = torch.nn.Linear(3, 2)
-    penalty = half_squared_norm(module)
-    (2 * penalty).backward()
-    torch.testing.assert_close(2 * penalty, module.weight.square().sum() + module.bias.square().sum())
-    torch.testing.assert_close(module.weight.grad, 2 * module.weight)
+def test_the_penalty_is_an_optimisers_weight_decay():
+    ours, theirs = (torch.nn.Linear(3, 2) for _ in range(2))
+    theirs.load_state_dict(ours.state_dict())
+    decay_weights(ours, 0.5)
+    for module, weight_decay in [(ours, 0), (theirs, 0.5)]:
+        module(torch.ones(3)).sum().backward()
+        torch.optim.SGD(module.parameters(), 0.1, weight_decay=weight_decay).step()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())

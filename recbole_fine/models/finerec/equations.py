@@ -1,8 +1,9 @@
 """Equations 1 to 11 of FineRec (Zhang et al., SIGIR 2024). docs/finerec.md lists the departures.
 
 Shapes: U users, I items, N attributes, d numbers an attribute, D = N d, E opinion edges, and a batch of B
-histories, each padded on the right with item 0 to length L. A row of a [U, D] or [I, D] table holds the
-node's N vectors side by side, so the concatenation of equations 5 and 6 is the layout itself.
+histories, each padded on the right with item 0 to length L. A row of a [U, D] or [I, D] table holds its
+N vectors side by side, so the concatenation of equations 5 and 6 is the layout itself.
+A node is a user or an item under one attribute.
 """
 
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from torch.nn.functional import dropout, linear
 
 from recbole_fine.models.finerec.graphs import InteractionGraph, OpinionGraphs, OpinionSide, Visible
 from recbole_fine.models.finerec.options import FineRecOptions, Weighting
-from recbole_fine.models.finerec.sparse import Edges, history_mean, pooled
+from recbole_fine.models.finerec.sparse import Edges, history_mean, own_and_mean
 from recbole_fine.models.loss import product_dtype, softmax_loss
 from recbole_fine.reviews import Reviews
 
@@ -26,27 +27,20 @@ class Tables(NamedTuple):
     items: Tensor  # [I, D], equation 8
 
 
-def edge_weights(
-    edges: Edges, own: Tensor, other: Tensor, attributes: Tensor, visible: Tensor, weighting: Weighting
-) -> Tensor:
-    """Equations 2 and 4: alpha or beta [E]. An edge whose `visible` is 0 gets none."""
-    if weighting == "sum":
+def edge_weights(edges: Edges, own: Tensor, keys: Tensor, visible: Tensor, how: Weighting) -> Tensor:
+    """Equations 2 and 4: alpha or beta [E], where `keys` is attribute + neighbour. A hidden edge gets 0."""
+    if how == "sum":
         return visible
-    if weighting == "degree":
+    if how == "degree":
         return edges.symmetric_shares(visible)
-    d = attributes.shape[1]
-    cosines = edges.cosines(own.view(-1, d), (attributes.flatten() + other).view(-1, d))
-    return edges.shares(visible * (cosines.exp() if weighting == "softmax" else cosines))
+    cosines = edges.cosines(own, keys)
+    return edges.shares(visible * (cosines.exp() if how == "softmax" else cosines))
 
 
-def opinion_convolution(
-    side: OpinionSide, own: Tensor, other: Tensor, opinions: Tensor | None, weights: Tensor
-) -> Tensor:
-    """Equations 1 and 3: own + the weighted sum of (neighbour + opinion), under every attribute at once."""
-    messages = side.neighbours.sum(weights, other.view(side.neighbours.shape[1], -1))
-    if opinions is not None:
-        messages += side.opinions.sum(weights, opinions)
-    return messages.add_(own.view_as(messages)).view_as(own)
+def opinion_convolution(side: OpinionSide, weights: Tensor, other: Tensor, opinions: Tensor | None) -> Tensor:
+    """The sums of equations 1 and 3, [nodes, d]: weight * (neighbour + opinion) over each node's edges."""
+    messages = side.neighbours.sum(weights, other)
+    return messages if opinions is None else messages + side.opinions.sum(weights, opinions)
 
 
 def recent_items(history: Tensor, count: int) -> Tensor:
@@ -77,18 +71,24 @@ class Network(nn.Module):
 
     def convolve(self, visible: Visible) -> tuple[Tensor, Tensor]:
         """Equations 1 to 6: u-hat [U, D] and x-hat [I, D]."""
-        graphs, users, items = self.opinion_graphs, self.user_embedding, self.item_embedding
+        graphs = self.opinion_graphs
         if not graphs.n_edges:
-            return users, items
+            return self.user_embedding, self.item_embedding
         attributes = graphs.attribute_vectors @ self.attribute_map
         opinions = graphs.opinion_vectors @ self.opinion_map if self.options.use_opinions else None
+        users, items = graphs.users.take(self.user_embedding), graphs.items.take(self.item_embedding)
 
-        def update(side: OpinionSide, own: Tensor, other: Tensor) -> Tensor:
+        def messages(side: OpinionSide, own: Tensor, other: Tensor, other_attribute: Tensor) -> Tensor:
             shown = visible.links.index_select(0, side.link).to(own.dtype)
-            weights = edge_weights(side.neighbours, own, other, attributes, shown, self.options.edge_weights)
-            return opinion_convolution(side, own, other, opinions, weights)
+            keys = other.addmm(other_attribute, attributes)
+            weights = edge_weights(side.neighbours, own, keys, shown, self.options.edge_weights)
+            return opinion_convolution(side, weights, other, opinions)
 
-        return update(graphs.of_users, users, items), update(graphs.of_items, items, users)
+        to_users = messages(graphs.of_users, users, items, graphs.items.block)
+        to_items = messages(graphs.of_items, items, users, graphs.users.block)
+        return graphs.users.add_to(self.user_embedding, to_users), graphs.items.add_to(
+            self.item_embedding, to_items
+        )
 
     def fuse_user(self, own: Tensor, peer_mean: Tensor) -> Tensor:
         """Equation 7, less the term that comes from the history."""
@@ -106,7 +106,7 @@ class Network(nn.Module):
             return self.item_mlp.forward(items)
         user_mean = self.graph.users_of.mean(visible.links_by_item, users)
         item_mean = self.graph.similar_items.mean(visible.item_pairs, items)
-        return items + (linear(user_mean, self.w3) + linear(item_mean, self.w4))
+        return items.addmm(user_mean, self.w3.T).addmm(item_mean, self.w4.T)
 
     def forward(self) -> Tables:
         """Equations 1 to 8 for every user and item, with nothing hidden."""
@@ -127,12 +127,12 @@ class Network(nn.Module):
         hidden = target if options.hide_targets else torch.zeros_like(target)
         visible = self.graph.without(user, hidden)
         users, items = self.convolve(visible)
-        fast = self.training and product_dtype(items, options.mixed_precision) == torch.bfloat16
+        dtype = product_dtype(items, options.mixed_precision and self.training)
+        fast = dtype == torch.bfloat16
         with torch.autocast("cpu", torch.bfloat16, enabled=fast):
-            fused_items = self.fuse_items(users, items, visible).to(items.dtype)
+            fused_items = self.fuse_items(users.to(dtype), items.to(dtype), visible)
 
-        peer_mean = pooled(users, *self.graph.peers(user, hidden), len(user))
-        fused_user = self.fuse_user(users.index_select(0, user), peer_mean)
+        fused_user = self.fuse_user(*own_and_mean(users, user, *self.graph.peers(user, hidden)))
         query = self.query(fused_user + self.fuse_history(history_mean(items, history)), history, fused_items)
         query = dropout(query, options.dropout_prob, self.training)
         return softmax_loss(query, fused_items, target, mixed_precision=fast)

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from recbole_fine.models.finerec.neighbours import strongest_neighbours
-from recbole_fine.models.finerec.sparse import Edges, PairIndex, constant
+from recbole_fine.models.finerec.sparse import Edges, Nodes, PairIndex, constant
 from recbole_fine.reviews import Reviews
 
 OPINION_WIDTH = 32  # principal directions of the opinion vectors that reach the learned map
@@ -37,6 +37,7 @@ class InteractionGraph(nn.Module):
         self.links = PairIndex(user, item, n_items)
         self.items_of = Edges(user, item, (n_users, n_items))
         by_item = self.items_of.by_column
+        self.links_by_item = PairIndex(item[by_item], user[by_item], n_users)
         self.users_of = Edges(item[by_item], user[by_item], (n_items, n_users))
 
         node, neighbour, fragile = strongest_neighbours(links, max_neighbours)
@@ -67,27 +68,30 @@ class InteractionGraph(nn.Module):
         """(position in `users`, similar user), without those who are only similar through the target."""
         example, edge = self.similar_users.of(users)
         peer = self.similar_users.column[edge]
-        _, has_target = self.links.find(peer, targets[example])
+        _, has_target = self.links_by_item.find(targets[example], peer)
         kept = ~(has_target & self.is_fragile_user_pair[edge])
         return example[kept], peer[kept]
 
 
 class OpinionSide(nn.Module):
-    """The opinion edges of all attributes, as the users or as the items see them.
+    """The opinion edges of all attributes, as the users or as the items see them."""
 
-    Node `i * N + n` is user or item `i` under attribute `n`, so the N graphs form one sparse matrix.
-    """
-
-    def __init__(self, node: Tensor, other: Tensor, link: Tensor, shape: tuple[int, int]) -> None:
+    def __init__(
+        self, node: Tensor, other: Tensor, opinion: Tensor, link: Tensor, sizes: tuple[int, int, int]
+    ) -> None:
         super().__init__()
-        order = (node * shape[1] + other).argsort()
-        self.neighbours = Edges(node[order], other[order], shape)
-        self.opinions = Edges(node[order], order, (shape[0], len(order)))
+        n_nodes, n_others, n_opinions = sizes
+        order = (node * n_others + other).argsort()
+        self.neighbours = Edges(node[order], other[order], (n_nodes, n_others))
+        self.opinions = Edges(node[order], opinion[order], (n_nodes, n_opinions))
         self.link = constant(link[order])
 
 
 class OpinionGraphs(nn.Module):
-    """The attribute-specific user-opinion-item graphs of section 4.3.1, or one graph of whole reviews."""
+    """The attribute-specific user-opinion-item graphs of section 4.3.1, or one graph of whole reviews.
+
+    A node is a user or an item under one attribute, so the N graphs form one sparse matrix.
+    """
 
     def __init__(self, reviews: Reviews, graph: InteractionGraph, n_graphs: int, whole_reviews: bool) -> None:
         super().__init__()
@@ -99,23 +103,24 @@ class OpinionGraphs(nn.Module):
         if whole_reviews and len(attributes):
             attributes = attributes.mean(0, keepdims=True)
         self.attribute_vectors = constant(np.pad(attributes, [(0, n_graphs - len(attributes)), (0, 0)]))
-        self.opinion_vectors = constant(
-            _edge_vectors(reviews, said["opinion"], np.searchsorted(edges, keys), len(edges))
-        )
 
         link, block = map(torch.from_numpy, np.divmod(edges, n_graphs))
         user, item = (ends[link] * n_graphs + block for ends in (graph.items_of.row, graph.items_of.column))
-        n_user_nodes, n_item_nodes = reviews.n_users * n_graphs, reviews.n_items * n_graphs
-        self.of_users = OpinionSide(user, item, link, (n_user_nodes, n_item_nodes))
-        self.of_items = OpinionSide(item, user, link, (n_item_nodes, n_user_nodes))
+        self.users = Nodes(user, reviews.n_users * n_graphs, n_graphs)
+        self.items = Nodes(item, reviews.n_items * n_graphs, n_graphs)
+        user, item = self.users.position[user], self.items.position[item]
+        vectors, opinion = _edge_vectors(reviews, said["opinion"], np.searchsorted(edges, keys), len(edges))
+        self.opinion_vectors = constant(vectors)
+        n_users, n_items = len(self.users.rows), len(self.items.rows)
+        self.of_users = OpinionSide(user, item, opinion, link, (n_users, n_items, len(vectors)))
+        self.of_items = OpinionSide(item, user, opinion, link, (n_items, n_users, len(vectors)))
+        self.n_edges = len(edges)
 
-    @property
-    def n_edges(self) -> int:
-        return len(self.opinion_vectors)
 
-
-def _edge_vectors(reviews: Reviews, words: pl.Series, edge: np.ndarray, n_edges: int) -> np.ndarray:
-    """[edges, at most OPINION_WIDTH]: the mean vector of each edge's opinions, on their principal axes."""
+def _edge_vectors(
+    reviews: Reviews, words: pl.Series, edge: np.ndarray, n_edges: int
+) -> tuple[np.ndarray, Tensor]:
+    """The mean vector of each distinct set of opinions, on their principal axes, and each edge's set."""
     words = words.fill_null("")
     word = words.rank("dense").to_numpy().astype(np.int64) - 1
     vectors = reviews.opinion_vectors(words.unique().sort())
@@ -125,4 +130,6 @@ def _edge_vectors(reviews: Reviews, words: pl.Series, edge: np.ndarray, n_edges:
     # An axis has no natural sign, and a saved model must meet the same one on another machine.
     axes = axes * np.sign((axes**3).sum(0))
     means = csr_array((1 / np.bincount(edge)[edge], (edge, word)), (n_edges, len(vectors)))
-    return np.asarray(means @ (vectors @ axes.astype(np.float32)), np.float32)
+    fingerprints = means @ np.random.default_rng(0).random(len(vectors))
+    _, first, which = np.unique(fingerprints, return_index=True, return_inverse=True)
+    return (means[first] @ (vectors @ axes.astype(np.float32))).astype(np.float32), torch.from_numpy(which)

@@ -1,7 +1,5 @@
 """What keeps FineRec from overfitting within a few epochs. The paper has neither."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
@@ -30,20 +28,12 @@ class WeightAverage(nn.Module):
         return {name: self.get_buffer(f"weight{number}") for number, (name, _) in named}
 
 
-def half_squared_norm(module: nn.Module) -> Tensor:
-    norms: list[Tensor] = [_HalfSquaredNorm.apply(weight) for weight in module.parameters()]
-    return torch.stack(norms).sum()
+def decay_weights(module: nn.Module, rate: float) -> None:
+    """An optimiser's `weight_decay`, for a rate that is only known once the data is."""
 
+    def add_penalty(weight: Tensor) -> None:
+        assert weight.grad is not None
+        weight.grad.add_(weight.detach(), alpha=rate)
 
-class _HalfSquaredNorm(torch.autograd.Function):
-    """One pass over a table each way, where autograd takes five."""
-
-    @staticmethod
-    def forward(ctx: Any, weight: Tensor) -> Tensor:
-        ctx.save_for_backward(weight)
-        return weight.flatten().dot(weight.flatten()) / 2
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> Tensor:
-        weight: Tensor = ctx.saved_tensors[0]
-        return grad * weight
+    for weight in module.parameters():
+        weight.register_post_accumulate_grad_hook(add_penalty)

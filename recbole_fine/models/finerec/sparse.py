@@ -16,7 +16,7 @@ def constant(values: Any) -> Tensor:
 
 
 class Edges(nn.Module):
-    """Distinct edges from rows to columns, sorted by row and then column: a CSR matrix without values.
+    """Edges from rows to columns, sorted by row: a CSR matrix without values.
 
     The transpose is kept too, so that the backward pass gathers as the forward pass does. That is
     faster than scattering, and adds in the same order on any number of threads.
@@ -41,7 +41,7 @@ class Edges(nn.Module):
 
     def totals(self, values: Tensor) -> Tensor:
         """For each edge, the sum of `values` [edges] over its row."""
-        return values.new_zeros(self.shape[0]).scatter_add(0, self.row, values).gather(0, self.row)
+        return values.new_zeros(self.shape[0]).scatter_add_(0, self.row, values).index_select(0, self.row)
 
     def shares(self, values: Tensor) -> Tensor:
         """Each edge's value divided by its row's total; the value itself where that total is 0."""
@@ -55,8 +55,10 @@ class Edges(nn.Module):
 
     def mean(self, visible: Tensor | None, table: Tensor) -> Tensor:
         """[rows, width]: the mean vector in `table` of each row's columns, over edges with `visible` 1."""
-        visible = table.new_ones(len(self.row)) if visible is None else visible.to(table.dtype)
-        return self.sum(self.shares(visible), table)
+        hidden = self.row[:0] if visible is None else (~visible).nonzero()[:, 0]
+        counts = self.starts.diff() - torch.bincount(self.row[hidden], minlength=self.shape[0])
+        shares = counts.clamp_min_(1).to(torch.promote_types(table.dtype, torch.float32)).reciprocal_()
+        return self.sum(shares.to(table.dtype).index_select(0, self.row).index_fill_(0, hidden, 0), table)
 
     def sum(self, weights: Tensor, table: Tensor) -> Tensor:
         """[rows, width]: each row's sum of `weights` [edges] times its columns' vectors in `table`."""
@@ -67,6 +69,33 @@ class Edges(nn.Module):
         """[edges]: the cosine between the vectors at the two ends of each edge."""
         cosines: Tensor = _Cosines.apply(self, rows, columns)
         return cosines
+
+
+class Nodes(nn.Module):
+    """The rows of a table that have edges, in the order that is quickest to walk.
+
+    Most users say nothing on most attributes, so the convolution runs on these rows alone. They are sorted
+    by block and then by degree, which keeps one graph in the cache and makes loop lengths predictable.
+    Row 0 never has an edge, and stands in for all the others that have none.
+    """
+
+    def __init__(self, ends: Tensor, n_rows: int, n_blocks: int) -> None:
+        super().__init__()
+        degree = torch.bincount(ends, minlength=n_rows)
+        rows = nn.functional.pad(degree.nonzero()[:, 0], (1, 0))
+        self.rows = constant(rows[(rows % n_blocks * (len(ends) + 1) + degree[rows]).argsort(stable=True)])
+        self.position = constant(torch.zeros_like(degree).index_put_((self.rows,), torch.arange(len(rows))))
+        self.block = constant(nn.functional.one_hot(self.rows % n_blocks, n_blocks).float())
+
+    def take(self, table: Tensor) -> Tensor:
+        """[nodes, d], from a table of all rows in any shape."""
+        taken: Tensor = _Reorder.apply(table.view(len(self.position), -1), self.rows, self.position)
+        return taken
+
+    def add_to(self, table: Tensor, messages: Tensor) -> Tensor:
+        """The table, with `messages` [nodes, d] added to their rows."""
+        spread: Tensor = _Reorder.apply(messages, self.position, self.rows)
+        return spread.add_(table.view_as(spread)).view_as(table)
 
 
 class PairIndex(nn.Module):
@@ -84,15 +113,21 @@ class PairIndex(nn.Module):
         return position, self.keys[position] == keys
 
 
-def pooled(table: Tensor, example: Tensor, rows: Tensor, size: int) -> Tensor:
-    """[size, width]: the mean of each example's `rows` of `table`, or 0 without any. `example` is sorted."""
-    return embedding_bag(rows, table, _starts(example, size), mode="mean", include_last_offset=True)
+def own_and_mean(table: Tensor, own: Tensor, example: Tensor, rows: Tensor) -> tuple[Tensor, ...]:
+    """`table[own]`, and the mean of each example's `rows`. One look-up makes one table-sized gradient."""
+    size = len(own)
+    bags = torch.cat([torch.arange(size, device=own.device), example + size])
+    return _means(table, bags, torch.cat([own, rows]), 2 * size).chunk(2)
 
 
 def history_mean(table: Tensor, history: Tensor) -> Tensor:
     """[B, width]: the mean vector of each history's items, leaving out the padding."""
     example, position = history.nonzero(as_tuple=True)
-    return pooled(table, example, history[example, position], len(history))
+    return _means(table, example, history[example, position], len(history))
+
+
+def _means(table: Tensor, bag: Tensor, rows: Tensor, size: int) -> Tensor:
+    return embedding_bag(rows, table, _starts(bag, size), mode="mean", include_last_offset=True)
 
 
 def _starts(index: Tensor, size: int) -> Tensor:
@@ -120,12 +155,27 @@ def _to_columns(edges: Edges, weights: Tensor, table: Tensor) -> Tensor:
 
 
 def _dots(edges: Edges, rows: Tensor, columns: Tensor) -> Tensor:
+    if not rows.is_cpu:  # plain gathers suit a GPU, and cuSPARSE does not promise to take repeated edges
+        return (rows[edges.row] * columns[edges.column]).sum(1)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR support is in beta state"
         dots = torch.sparse_csr_tensor(
             edges.starts, edges.column, rows.new_zeros(len(edges.column)), edges.shape, check_invariants=False
         )
     torch.sparse.sampled_addmm(dots, rows.detach(), columns.detach().T, out=dots)
     return dots.values()
+
+
+class _Reorder(torch.autograd.Function):
+    """Gathers in both passes. That is exact for `Nodes`, whose stand-in sends and receives nothing."""
+
+    @staticmethod
+    def forward(ctx: Any, table: Tensor, index: Tensor, inverse: Tensor) -> Tensor:
+        ctx.inverse = inverse
+        return table.index_select(0, index)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        return grad.index_select(0, ctx.inverse), None, None
 
 
 class _WeightedSum(torch.autograd.Function):
