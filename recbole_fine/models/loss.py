@@ -32,8 +32,13 @@ def softmax_loss(
     if excluded is None:
         excluded = targets.new_zeros(len(targets), 0)
     excluded = torch.nn.functional.pad(excluded.masked_fill(excluded == targets[:, None], 0), (0, 1))
-    loss: Tensor = _ChunkedLoss.apply(queries, items, targets[:, None], excluded, dtype)
-    return loss
+    return differentiable(_ChunkedLoss, queries, items, targets[:, None], excluded, dtype)
+
+
+def differentiable(function: Any, *arguments: Any) -> Tensor:
+    """Calls a `torch.autograd.Function`, whose `apply` has no types."""
+    result: Tensor = function.apply(*arguments)
+    return result
 
 
 class _ChunkedLoss(torch.autograd.Function):

@@ -47,7 +47,7 @@ def test_it_learns_more_than_popularity(run_toy):
 
 
 def test_it_trains_under_recboles_own_loader(run_toy):
-    (run,) = run_toy("FineRec", protocol="recbole", epochs=3, train_batch_size=32).runs
+    (run,) = run_toy("FineRec", protocol="recbole", enable_amp=True, epochs=3, train_batch_size=32).runs
     assert run.curve[-1].loss < run.curve[0].loss
 
 

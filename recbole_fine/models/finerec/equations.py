@@ -6,7 +6,7 @@ N vectors side by side, so the concatenation of equations 5 and 6 is the layout 
 A node is a user or an item under one attribute.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -86,14 +86,15 @@ class Network(nn.Module):
 
         to_users = messages(graphs.of_users, users, items, graphs.items.block)
         to_items = messages(graphs.of_items, items, users, graphs.users.block)
-        return graphs.users.add_to(self.user_embedding, to_users), graphs.items.add_to(
-            self.item_embedding, to_items
+        return (
+            graphs.users.add_to(self.user_embedding, to_users),  # equation 1
+            graphs.items.add_to(self.item_embedding, to_items),  # equation 3
         )
 
     def fuse_user(self, own: Tensor, peer_mean: Tensor) -> Tensor:
         """Equation 7, less the term that comes from the history."""
         if self.options.fusion == "mlp":
-            return self.user_mlp.forward(own)
+            return cast(Tensor, self.user_mlp(own))
         return own + linear(peer_mean, self.w2)
 
     def fuse_history(self, items: Tensor) -> Tensor:
@@ -103,7 +104,7 @@ class Network(nn.Module):
     def fuse_items(self, users: Tensor, items: Tensor, visible: Visible) -> Tensor:
         """Equation 8."""
         if self.options.fusion == "mlp":
-            return self.item_mlp.forward(items)
+            return cast(Tensor, self.item_mlp(items))
         user_mean = self.graph.users_of.mean(visible.links_by_item, users)
         item_mean = self.graph.similar_items.mean(visible.item_pairs, items)
         return items.addmm(user_mean, self.w3.T).addmm(item_mean, self.w4.T)

@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from recbole_fine.models.finerec.neighbours import strongest_neighbours
-from recbole_fine.models.finerec.sparse import Edges, Nodes, PairIndex, constant
+from recbole_fine.models.finerec.nodes import Nodes
+from recbole_fine.models.finerec.sparse import Edges, PairIndex, constant
 from recbole_fine.reviews import Reviews
 
 OPINION_WIDTH = 32  # principal directions of the opinion vectors that reach the learned map

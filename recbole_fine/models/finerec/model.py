@@ -39,9 +39,10 @@ class FineRec(SequentialRecommender):
     def calculate_loss(self, interaction: Any) -> Tensor:
         if self.training:
             self.average.update(self.network, len(interaction))
-        return self.network.loss(
-            interaction[self.USER_ID], interaction[self.ITEM_SEQ], interaction[self.POS_ITEM_ID]
-        )
+        batch = (interaction[field] for field in (self.USER_ID, self.ITEM_SEQ, self.POS_ITEM_ID))
+        # The sparse products take one type, so RecBole's enable_amp gives way to mixed_precision.
+        with torch.autocast(self.device.type, enabled=False):
+            return self.network.loss(*batch)
 
     def full_sort_predict(self, interaction: Any) -> Tensor:
         """Equation 10: [batch, items]."""
@@ -71,7 +72,7 @@ class FineRec(SequentialRecommender):
         recent = recent_items(history[None], self.options.recent_items)[0, :, None] > 0
         by_item = tables.in_history[history] / len(history) + tables.items[history] * recent / recent.sum()
         products = torch.cat([tables.users[user][None], by_item]) * tables.items[candidates, None]
-        return products.unflatten(2, (self.network.n_blocks, -1)).sum(3)
+        return torch.unflatten(products, 2, (self.network.n_blocks, -1)).sum(3)
 
     def train(self, mode: bool = True) -> Self:
         if mode:

@@ -16,7 +16,7 @@ class WeightAverage(nn.Module):
 
     @torch.no_grad()
     def update(self, module: nn.Module, examples: int) -> None:
-        self.seen += examples
+        self.seen.add_(examples)
         # Early on the span is shorter, so that the random start is soon forgotten.
         rate = examples / max(examples, min(self.span, int(self.seen) / 4))
         for name, average in self.weights(module).items():

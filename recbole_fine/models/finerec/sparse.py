@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding_bag
 
+from recbole_fine.models.loss import differentiable
+
 _MIN_NORM = 1e-8
 
 
@@ -62,40 +64,11 @@ class Edges(nn.Module):
 
     def sum(self, weights: Tensor, table: Tensor) -> Tensor:
         """[rows, width]: each row's sum of `weights` [edges] times its columns' vectors in `table`."""
-        total: Tensor = _WeightedSum.apply(self, weights, table)
-        return total
+        return differentiable(_WeightedSum, self, weights, table)
 
     def cosines(self, rows: Tensor, columns: Tensor) -> Tensor:
         """[edges]: the cosine between the vectors at the two ends of each edge."""
-        cosines: Tensor = _Cosines.apply(self, rows, columns)
-        return cosines
-
-
-class Nodes(nn.Module):
-    """The rows of a table that have edges, in the order that is quickest to walk.
-
-    Most users say nothing on most attributes, so the convolution runs on these rows alone. They are sorted
-    by block and then by degree, which keeps one graph in the cache and makes loop lengths predictable.
-    Row 0 never has an edge, and stands in for all the others that have none.
-    """
-
-    def __init__(self, ends: Tensor, n_rows: int, n_blocks: int) -> None:
-        super().__init__()
-        degree = torch.bincount(ends, minlength=n_rows)
-        rows = nn.functional.pad(degree.nonzero()[:, 0], (1, 0))
-        self.rows = constant(rows[(rows % n_blocks * (len(ends) + 1) + degree[rows]).argsort(stable=True)])
-        self.position = constant(torch.zeros_like(degree).index_put_((self.rows,), torch.arange(len(rows))))
-        self.block = constant(nn.functional.one_hot(self.rows % n_blocks, n_blocks).float())
-
-    def take(self, table: Tensor) -> Tensor:
-        """[nodes, d], from a table of all rows in any shape."""
-        taken: Tensor = _Reorder.apply(table.view(len(self.position), -1), self.rows, self.position)
-        return taken
-
-    def add_to(self, table: Tensor, messages: Tensor) -> Tensor:
-        """The table, with `messages` [nodes, d] added to their rows."""
-        spread: Tensor = _Reorder.apply(messages, self.position, self.rows)
-        return spread.add_(table.view_as(spread)).view_as(table)
+        return differentiable(_Cosines, self, rows, columns)
 
 
 class PairIndex(nn.Module):
@@ -165,19 +138,6 @@ def _dots(edges: Edges, rows: Tensor, columns: Tensor) -> Tensor:
     return dots.values()
 
 
-class _Reorder(torch.autograd.Function):
-    """Gathers in both passes. That is exact for `Nodes`, whose stand-in sends and receives nothing."""
-
-    @staticmethod
-    def forward(ctx: Any, table: Tensor, index: Tensor, inverse: Tensor) -> Tensor:
-        ctx.inverse = inverse
-        return table.index_select(0, index)
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        return grad.index_select(0, ctx.inverse), None, None
-
-
 class _WeightedSum(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, edges: Edges, weights: Tensor, table: Tensor) -> Tensor:
@@ -197,8 +157,8 @@ class _Cosines(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, edges: Edges, rows: Tensor, columns: Tensor) -> Tensor:
-        row_norm = rows.norm(dim=1).index_select(0, edges.row).clamp_min_(_MIN_NORM)
-        column_norm = columns.norm(dim=1).index_select(0, edges.column).clamp_min_(_MIN_NORM)
+        row_norm: Tensor = rows.norm(dim=1).index_select(0, edges.row).clamp_min_(_MIN_NORM)
+        column_norm: Tensor = columns.norm(dim=1).index_select(0, edges.column).clamp_min_(_MIN_NORM)
         cosines = _dots(edges, rows, columns) / (row_norm * column_norm)
         ctx.edges = edges
         ctx.save_for_backward(rows, columns, row_norm, column_norm, cosines)
