@@ -117,6 +117,7 @@ def _opinions(
     logger.info("Extracting the opinions of %s reviews", f"{texts.count:,}")
     extraction = Extraction(texts, options, saved)
     opinions = pl.concat([compact(batch) for batch in extraction], rechunk=True)
+    extraction.finish()
     return opinions, extraction.attributes, options.extractor, dict(extraction.counts)
 
 

@@ -39,6 +39,7 @@ def export_opinions(source: Path, out: Path, options: ExtractOptions) -> Counter
         texts = _set_aside(reviews, work.scratch)  # so a broken line shows before the long step, not in it
         extraction = Extraction(texts, options, work.saved)
         counts["opinions"] = _write((batch.select(*OPINION_COLUMNS) for batch in extraction), out, work)
+    extraction.finish()  # after the writing, so that a few failed reviews do not withhold the rest
     counts.update(extraction.counts)
     return counts
 

@@ -43,6 +43,9 @@ class Extraction:
                 self.counts.update(counts)
                 progress.update(batch.height)
                 yield _beside(batch, opinions)
+
+    def finish(self) -> None:
+        """Raises an InputError if reviews were left undone."""
         self._extractor.finish()
 
     def _recall_or_extract(self, texts: list[str]) -> tuple[pl.DataFrame, dict[str, int]]:

@@ -39,6 +39,7 @@ def test_a_failure_sets_the_exit_status_and_later_commands_pay_only_for_it(comma
     failed = command("opinions", "--out", out)
     assert failed.returncode != 0
     assert "1 review failed" in failed.stderr
+    assert len(out.read_text().splitlines()) == 5
 
     service.script = lambda text, body: None
     assert command("opinions", "--out", out).returncode == 0
@@ -49,3 +50,13 @@ def test_a_failure_sets_the_exit_status_and_later_commands_pay_only_for_it(comma
     assert (tmp_path / "shop/shop.opinion").read_text().count("\tFood\tgood00") == 6
     assert len(service.chats) == 6 + 1
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
+
+
+def test_failures_that_were_accepted_once_are_retried(command, service, tmp_path):
+    prepare = ("prepare", "--dataset", "shop", "--data_path", tmp_path)
+    service.script = lambda text, body: "good003" in text and service.error(400, "No.")
+    assert (command(*prepare).returncode, (tmp_path / "shop").exists()) == (2, False)
+    assert command(*prepare, "--llm_max_failed=1").returncode == 0
+    service.script = lambda text, body: None
+    assert command(*prepare).returncode == 0
+    assert "good003" in (tmp_path / "shop/shop.opinion").read_text()
