@@ -79,7 +79,7 @@ def test_the_ranker_learns_what_no_linear_score_can():
     torch.manual_seed(0)
     features = torch.randn(6000, 8, 2) * torch.tensor([5.0, 0.2]) + 3
     best = ((features[..., 0] - 3) * (features[..., 1] - 3)).argmax(1)
-    ranker = fit_ranker(features.clone(), torch.eye(8)[best], torch.zeros(2))
+    ranker = fit_ranker(features.clone(), best, torch.zeros(2))
     assert (ranker(features).argmax(1) == best).float().mean() > 0.6
 
 

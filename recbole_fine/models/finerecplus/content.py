@@ -1,6 +1,8 @@
 """Items as the words of their titles and of their reviews: TF-IDF, reduced to short vectors."""
 
 import json
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -9,76 +11,93 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from recbole_fine.models.counts import Floats, scaled
+from recbole_fine.models.counts import Floats, Indexes, scaled
 from recbole_fine.models.finerecplus.words import Words
 from recbole_fine.reviews import Reviews
 
 WIDTH = 64
-_WORD = r"\w+"
+RARITY = 0.7  # the power of the inverse document frequency
 
 
-def title_mentions(reviews: Reviews) -> pl.DataFrame:
-    """A row for each word of an item's title, and for each of its categories."""
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """Which words each text has. A text is a review, or an item's title with its categories."""
+
+    item: Indexes  # that each text is about
+    has: csr_array  # [texts, words]: 1 or 0
+    polarity: csr_array  # [texts, words]: 1, 0 or -1
+    vocabulary: pl.DataFrame  # text, kind, attribute
+
+    def select(self, mask: NDArray[np.bool_]) -> Self:
+        return replace(self, item=self.item[mask], has=self.has[mask], polarity=self.polarity[mask])
+
+
+def title_texts(reviews: Reviews) -> Texts:
     catalogue = reviews.catalogue.with_row_index("item")
-    texts = {
-        "title": pl.col("title").str.to_lowercase().str.extract_all(_WORD),
-        "category": pl.col("categories"),
-    }
-    rows = [catalogue.select("item", text=text, kind=pl.lit(kind)) for kind, text in texts.items()]
-    return pl.concat(rows).explode("text").with_columns(attribute=pl.lit(None, pl.String), polarity=0)
+    kinds = {"title": _words(pl.col("title")), "category": pl.col("categories")}
+    found = [catalogue.select("item", text=texts, kind=pl.lit(kind)) for kind, texts in kinds.items()]
+    has, vocabulary = _incidence(pl.concat(found), "item", reviews.n_items)
+    return Texts(np.arange(reviews.n_items), has, csr_array(has.shape), vocabulary)
 
 
-def review_mentions(reviews: Reviews) -> pl.DataFrame:
-    """A row for each review and distinct word of its opinions and of what they are about."""
-    opinions = reviews.opinions.with_columns(
-        item=reviews.item[reviews.opinions["review"].to_numpy()],
-        attribute=pl.lit(pl.Series(reviews.attributes, dtype=pl.String)).gather("attribute"),
+def review_texts(reviews: Reviews) -> Texts:
+    """The words of each review's opinions, and of what they are about."""
+    opinions = reviews.opinions
+    said = opinions.unpivot(
+        ["aspect", "opinion"], index=["review", "attribute", "polarity"], variable_name="kind"
     )
-    rows = [
-        opinions.with_columns(text=pl.col(kind).str.to_lowercase().str.extract_all(_WORD), kind=pl.lit(kind))
-        .drop("aspect", "opinion")
-        .explode("text")
-        .unique(["review", "text"], keep="first", maintain_order=True)
-        for kind in ("aspect", "opinion")
-    ]
-    return pl.concat(rows)
+    said = said.drop_nulls("value")
+    # Each distinct phrase is split once.
+    phrases = said.select("kind", "value").unique(maintain_order=True).with_row_index("phrase")
+    said = said.join(phrases, on=["kind", "value"])
+    words, vocabulary = _incidence(phrases.with_columns(text=_words(pl.col("value"))), "phrase", len(phrases))
+
+    def by(column: str, n_rows: int, values: pl.Expr) -> csr_array:
+        table = said.select(column, "phrase", values.cast(pl.Float32).alias("values")).drop_nulls()
+        rows, columns, entries = (series.to_numpy() for series in table)
+        return csr_array((entries, (rows, columns)), shape=(n_rows, len(phrases))) @ words
+
+    once = pl.lit(1)
+    # A word that was never used of an attribute finds its greatest count, zero, in the first row.
+    uses = np.pad(by("attribute", len(reviews.attributes), once).toarray(), [(1, 0), (0, 0)])
+    attribute = pl.Series([None, *reviews.attributes], dtype=pl.String).gather(uses.argmax(axis=0))
+    has, polarity = (by("review", len(reviews), values).sign() for values in (once, pl.col("polarity")))
+    return Texts(reviews.item, has, polarity, vocabulary.with_columns(attribute=attribute))
 
 
-def fit_words(mentions: pl.DataFrame, n_items: int) -> tuple[Tensor, Words] | None:
+def fit_words(texts: Texts, n_items: int) -> tuple[Tensor, Words] | None:
     """The items' unit vectors, zero for one without words. None if no word tells some items from others."""
-    mentions = mentions.drop_nulls("text")
-    vocabulary = (
-        mentions.group_by("text", "kind")
-        .agg(pl.col("attribute").drop_nulls().mode().min(), items=pl.col("item").n_unique())
-        .filter(pl.col("items").is_between(2, n_items - 2))
-        .sort("text", "kind")
-        .with_row_index("word")
-    )
-    if vocabulary.is_empty():
+    n_texts = len(texts.item)
+    of_item = csr_array((np.ones(n_texts, np.float32), (texts.item, np.arange(n_texts))), (n_items, n_texts))
+    counts = of_item @ texts.has
+    spread = np.bincount(counts.indices, minlength=counts.shape[1])
+    telling = np.flatnonzero((spread > 1) & (spread < n_items - 1))
+    if not len(telling):
         return None
-    entries = (
-        mentions.join(vocabulary.select("text", "kind", "word"), on=["text", "kind"])
-        .group_by("item", "word")
-        .agg(pl.col("polarity").mean(), count=pl.len())
-        .sort("item", "word")
-    )
-    starts = entries["item"].to_numpy().searchsorted(np.arange(n_items + 1))
-    counts = csr_array(
-        (
-            np.log1p(entries["count"].to_numpy()),
-            entries["word"].cast(pl.Int32).to_numpy(writable=True),
-            starts,
-        ),
-        shape=(n_items, len(vocabulary)),
-    )
-    tfidf = scaled(counts, np.ones(n_items), np.log(n_items / vocabulary["items"].to_numpy()))
+    counts = counts[:, telling].sorted_indices()
+    tfidf = scaled(counts.log1p(), np.ones(n_items), np.log(n_items / spread[telling]) ** RARITY)
     tfidf = _divided(tfidf, np.sqrt(tfidf.power(2).sum(axis=1)))
     directions = _main_directions(tfidf)
     weights = _divided(tfidf, np.linalg.norm(tfidf @ directions, axis=1))
-    names = json.dumps(vocabulary.select("text", "kind", "attribute").rows()).encode()
-    polarities = entries["polarity"].to_numpy().astype(np.float16)
-    words = Words(starts, weights.indices, weights.data, polarities, directions, np.array(bytearray(names)))
+
+    sums = (of_item @ texts.polarity)[:, telling].sorted_indices()
+    polarities = (sums[counts.tocoo().coords] / counts.data).astype(np.float16)
+    names = np.array(bytearray(json.dumps(texts.vocabulary[telling].rows()).encode()))
+    words = Words(weights.indptr, weights.indices, weights.data, polarities, directions, names)
     return torch.from_numpy(weights @ directions), words
+
+
+def _words(text: pl.Expr) -> pl.Expr:
+    return text.str.to_lowercase().str.extract_all(r"\w+")
+
+
+def _incidence(table: pl.DataFrame, row: str, n_rows: int) -> tuple[csr_array, pl.DataFrame]:
+    """Rows by words, and the words, from a table with a list of them in `text` and their `kind`."""
+    table = table.select(row, "text", "kind").explode("text").drop_nulls("text")
+    vocabulary = table.select("text", "kind").unique().sort("text", "kind")
+    table = table.join(vocabulary.with_row_index("word"), on=["text", "kind"])
+    entries = np.ones(len(table), np.float32), (table[row].to_numpy(), table["word"].to_numpy())
+    return csr_array(entries, shape=(n_rows, len(vocabulary))).sign(), vocabulary
 
 
 def _divided(matrix: csr_array, lengths: Floats) -> csr_array:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from tqdm import tqdm
 
-from recbole_fine.models.finerecplus import content
+from recbole_fine.histories import Histories
+from recbole_fine.models.finerecplus.content import Texts, fit_words, review_texts, title_texts
 from recbole_fine.models.finerecplus.links import fit_links
 from recbole_fine.models.finerecplus.options import PlusOptions
 from recbole_fine.models.finerecplus.ranker import Ranker, fit_ranker
@@ -17,44 +18,51 @@ from recbole_fine.models.finerecplus.signals import Batch, Signals, rough_weight
 from recbole_fine.models.finerecplus.taste import first_recency, fit_taste
 from recbole_fine.models.finerecplus.trends import DAY, fit_trends
 from recbole_fine.reviews import Reviews
-from recbole_fine.splits import TRAIN, VALID, Holdout, Split
 
-HELD_BACK = 0.125  # the latest share of the reviews, where one date cuts all users
+HELD_BACK = 0.125  # the share of the reviews that the ranker learns from
 MOST_REQUESTS, MOST_CANDIDATES = 100_000, 1_000_000  # bound the ranker's time and memory
 PRIOR = 0.5  # the ranker starts from this multiple of the rough score
+_GROUP = 4096
 
 
 def fit(reviews: Reviews, options: PlusOptions, history_length: int, device: torch.device) -> Scorer:
-    # A stock trainer's first use of the model may be an evaluation, with gradients off.
-    with torch.random.fork_rng([device] if device.type == "cuda" else []), torch.enable_grad():
+    # A stock RecBole script has turned the slow anomaly detection on, and may have turned gradients off.
+    with (
+        torch.random.fork_rng([device] if device.type == "cuda" else []),
+        torch.enable_grad(),
+        torch.autograd.set_detect_anomaly(False),
+    ):
         torch.manual_seed(options.seed)
-        repeats = bool(reviews.matrix().max() > 1)
-        scorer, held_back = _rough_scorer(reviews, options, repeats, device), _held_back(reviews)
+        readers = {"reviews": review_texts, "titles": title_texts}
+        texts = {name: read(reviews) for name, read in readers.items() if name not in options.without}
+        scorer, held_back = _rough_scorer(reviews, texts, options, device), _held_back(reviews)
         if "ranker" in options.without or not held_back.any():
             return scorer
-        earlier = _rough_scorer(reviews.select(~held_back), options, repeats, device)
+        if "reviews" in texts:
+            texts["reviews"] = texts["reviews"].select(~held_back)
+        earlier = _rough_scorer(reviews.select(~held_back), texts, options, device)
         if earlier.signals.vectors.keys() != scorer.signals.vectors.keys():
             return scorer  # so few opinions that a ranker would never have seen one
-        holdout = Split(reviews, np.where(held_back, VALID, TRAIN)).valid
-        return replace(scorer, ranker=_ranker(earlier, holdout, history_length))
+        ranker = _ranker(replace(earlier, repeats=scorer.repeats), reviews, held_back, history_length)
+        return replace(scorer, ranker=ranker)
 
 
 def _held_back(reviews: Reviews) -> NDArray[np.bool_]:
-    """The reviews that stand in for the requests to come: none, if no user has a history before them."""
-    follows = np.diff(reviews.user, prepend=-1) == 0
-    if np.isfinite(reviews.until) and follows.any():
-        late = reviews.time > np.quantile(reviews.time, 1 - HELD_BACK)
-        if (late & follows & ~np.roll(late, 1)).any():
-            return late
-    return follows & ~np.roll(follows, -1)
+    """The reviews that stand in for the requests to come: each user's last few, or all after a date."""
+    if np.isfinite(reviews.until) and len(reviews):
+        return np.asarray(reviews.time > np.quantile(reviews.time, 1 - HELD_BACK))
+    count = np.diff(reviews.starts)[reviews.user]
+    still_to_come = reviews.starts[reviews.user + 1] - 1 - np.arange(len(reviews))
+    return np.asarray((count > 1) & (still_to_come <= HELD_BACK * count))
 
 
-def _rough_scorer(reviews: Reviews, options: PlusOptions, repeats: bool, device: torch.device) -> Scorer:
+def _rough_scorer(
+    reviews: Reviews, texts: dict[str, Texts], options: PlusOptions, device: torch.device
+) -> Scorer:
     user, item, n_items, without = reviews.user, reviews.item, reviews.n_items, options.without
-    mentions = {"reviews": content.review_mentions, "titles": content.title_mentions}
     vectors, words = {}, {}
-    for name, of in mentions.items():
-        if name not in without and (fitted := content.fit_words(of(reviews), n_items)):
+    for name in texts:
+        if fitted := fit_words(texts[name], n_items):
             vectors[name], words[name] = fitted
     recency = first_recency()
     if "taste" not in without:
@@ -68,30 +76,44 @@ def _rough_scorer(reviews: Reviews, options: PlusOptions, repeats: bool, device:
         links=None if "links" in without else fit_links(user, item, days, n_items, "two_hops" not in without),
         trends=None if days is None else fit_trends(item, days, n_items, bool(np.isfinite(reviews.until))),
     )
-    return Scorer(signals, None, words.get("reviews"), options.shortlist, repeats)
+    return Scorer(signals, None, words.get("reviews"), options.shortlist, bool(reviews.matrix().max() > 1))
 
 
-def _ranker(rough: Scorer, holdout: Holdout, history_length: int) -> Ranker | None:
-    """Trained on the shortlists that hold a held-back item; None if there is no such list."""
+def _ranker(
+    rough: Scorer, reviews: Reviews, held_back: NDArray[np.bool_], history_length: int
+) -> Ranker | None:
+    """Each held-back review is a request. Those whose item made the shortlist, if any, train the ranker."""
+    targets = np.flatnonzero(held_back)
+    users, ends = reviews.user[targets], targets
+    if np.isfinite(reviews.until):
+        # As in the test to come, a history stops at the date.
+        ends = reviews.starts[users] + np.bincount(reviews.user[~held_back], minlength=reviews.n_users)[users]
+    requests = Histories.of(reviews, users, ends)
+    answerable = np.flatnonzero(requests.lengths)
+    chosen = answerable[torch.randperm(len(answerable))[:MOST_REQUESTS].numpy()]
+
     lists: list[Tensor] = []
-    wanted: list[Tensor] = []
-    groups = torch.randperm(len(holdout.users))[:MOST_REQUESTS].split(4096)
-    for group in tqdm(groups, "FineRecPlus, ranker", leave=False, disable=None):
-        requests = group.numpy()[holdout.histories.lengths[group.numpy()].argsort(kind="stable")]
-        histories = holdout.histories[requests].padded(history_length)
+    places: list[Tensor] = []
+    for start in tqdm(range(0, len(chosen), _GROUP), "FineRecPlus, ranker", leave=False, disable=None):
+        group = chosen[start : start + _GROUP]
+        group = group[requests.lengths[group].argsort(kind="stable")]  # for less padding
+        histories, wanted = (
+            requests[group].padded(history_length),
+            torch.from_numpy(reviews.item[targets[group]]),
+        )
         for rows, batch in rough.batches(histories["item"], histories["timestamp"]):
             _, items, listed = rough.shortlist(batch)
-            found = listed & torch.from_numpy(holdout.relevant[requests[rows]].toarray()).gather(1, items)
-            if (useful := found.any(1)).any():
+            useful, place = (listed & (items == wanted[rows, None])).nonzero(as_tuple=True)
+            if len(useful):
                 features = rough.signals.features(
                     Batch._make(x[useful.numpy()] for x in batch), items[useful]
                 )
                 lists.append(stacked(features))
-                wanted.append(found[useful])
-        if sum(found.numel() for found in wanted) >= MOST_CANDIDATES:
+                places.append(place)
+        if sum(map(len, places)) * rough.shortlist_size >= MOST_CANDIDATES:
             break
     if not lists:
         return None
     examples = torch.cat(lists)
     lists.clear()
-    return fit_ranker(examples, torch.cat(wanted).float(), PRIOR * rough_weights(features))
+    return fit_ranker(examples, torch.cat(places), PRIOR * rough_weights(features))

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 from recbole.model.abstract_recommender import SequentialRecommender
 
+from recbole_fine.bridge.cpu import fast_products
 from recbole_fine.errors import UsageError
 from recbole_fine.models.finerecplus import state
 from recbole_fine.models.finerecplus.fitting import fit
@@ -33,7 +34,8 @@ class FineRecPlus(Fitted, SequentialRecommender):
 
     def fit(self) -> dict[str, Any]:
         vars(self).pop("scorer", None)
-        return state.to_arrays(fit(self.reviews, self.options, self.max_seq_length, self.unused.device))
+        with fast_products():
+            return state.to_arrays(fit(self.reviews, self.options, self.max_seq_length, self.unused.device))
 
     @cached_property
     def scorer(self) -> Scorer:

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, silu
 
 HIDDEN, PASSES, BATCH = 32, 6, 128
-RATE, WEIGHT_DECAY = 0.01, 1.0
+RATE, WEIGHT_DECAY = 0.01, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +35,16 @@ class Ranker:
         return self.linear + (secants * self.output) @ self.hidden.T
 
 
-def fit_ranker(features: Tensor, wanted: Tensor, prior: Tensor) -> Ranker:
-    """Learn from shortlists' features [N, K, F] to put first the candidates that are `wanted` [N, K].
+def fit_ranker(features: Tensor, places: Tensor, prior: Tensor) -> Ranker:
+    """Learn from shortlists' features [N, K, F] to put first the candidates at `places` [N].
 
     It starts from the linear weights `prior` [F] and decays towards them, so few lists change little.
     `features` is overwritten.
     """
     mean = features.mean((0, 1))
     features -= mean
-    spread = torch.linalg.vector_norm(features, dim=(0, 1)) / wanted.numel() ** 0.5 + 0.01
+    spread = torch.linalg.vector_norm(features, dim=(0, 1)) / features.shape[:2].numel() ** 0.5 + 0.01
     features /= spread
-    chances = wanted / wanted.sum(1, keepdim=True)
 
     width = len(mean)
     hidden, bias = (torch.empty(shape).uniform_(-1, 1) / width**0.5 for shape in [(width, HIDDEN), (HIDDEN,)])
@@ -57,7 +56,7 @@ def fit_ranker(features: Tensor, wanted: Tensor, prior: Tensor) -> Ranker:
         lists = features[batch]
         scores = lists @ (linear + prior * spread) + silu(lists @ hidden + bias) @ output
         optimizer.zero_grad()
-        cross_entropy(scores, chances[batch]).backward()
+        cross_entropy(scores, places[batch]).backward()
         optimizer.param_groups[0]["lr"] = RATE * (1 - step / len(batches))
         optimizer.step()
     linear, hidden, bias, output = (weights.detach() for weights in learned)

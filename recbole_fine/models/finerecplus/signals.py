@@ -16,7 +16,7 @@ from recbole_fine.models.finerecplus.links import Links
 from recbole_fine.models.finerecplus.trends import DAY, Trends
 
 # The rough score, which picks the shortlist: the first feature of each of these signals, times its weight.
-ROUGH = {"links": 0.8, "taste": 6.0, "reviews": 1.0, "titles": 1.0, "popularity": 0.55, "trend": 0.7}
+ROUGH = {"links": 0.8, "taste": 6.0, "reviews": 1.5, "titles": 1.0, "popularity": 0.55, "trend": 0.7}
 
 
 class Batch(NamedTuple):

@@ -15,7 +15,8 @@ from recbole_fine.models.loss import softmax_loss
 CONTEXT = 20  # history items that a training example sees
 BATCH, RANDOM_RIVALS = 512, 128
 ITEM_DROPOUT, QUERY_DROPOUT = 0.2, 0.3
-START, SHARED_RATE = 0.05, 0.01  # the spread of initial weights; the step size of those that all items share
+OWN_START, SHARED_START = 0.05, 0.02  # the spread of initial weights: an item's own, and those that all share
+SHARED_RATE = 0.004
 
 
 def first_recency() -> Tensor:
@@ -33,9 +34,9 @@ def fit_taste(user: Indexes, item: Indexes, content: Tensor, options: PlusOption
     contexts, targets = (examples.to(device) for examples in _examples(user, item))
     trained = targets.unique()
     own = content.new_zeros(n_items, options.embedding_size)
-    own[trained] = START * torch.randn_like(own[trained])
+    own[trained] = OWN_START * torch.randn_like(own[trained])
     squared_gradients = content.new_zeros(n_items, 1)
-    projection = (START * torch.randn(content.shape[1], own.shape[1], device=device)).requires_grad_()
+    projection = (SHARED_START * torch.randn(content.shape[1], own.shape[1], device=device)).requires_grad_()
     log_recency = first_recency().log().to(device).requires_grad_()
     shared = torch.optim.Adam([projection, log_recency], betas=(0.9, 0.99), fused=True)
 
