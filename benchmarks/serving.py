@@ -159,9 +159,8 @@ def load_test(run):
         with ThreadPoolExecutor(CLIENTS) as pool:
             errors = sum(pool.map(client, range(CLIENTS)))
         rate, (usual, slow) = len(times) / (time.perf_counter() - started), np.quantile(times, [0.5, 0.99])
-        print(
-            f"{len(times)} requests, {errors} errors, {rate:.0f} a second; median {usual:.3f} s, 99% {slow:.3f} s"
-        )
+        print(f"{len(times)} requests, {errors} errors, {rate:.0f} a second")
+        print(f"An answer takes {1000 * usual:.0f} ms at the median, and {1000 * slow:.0f} ms at 99%")
         print("MB after each tenth:", *(memory[number] for number in sorted(memory)))
     finally:
         server.terminate()

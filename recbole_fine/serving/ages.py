@@ -1,9 +1,9 @@
 """When the age filter applies to a request, and what it then says."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -54,9 +54,8 @@ class Ages:
 
 
 def _repeated(verdict: "Verdict", times: int) -> "Verdict":
-    return type(verdict)(
-        **{
-            name: rows * times if isinstance(rows, list) else np.repeat(rows, times, axis=0)
-            for name, rows in vars(verdict).items()
-        }
-    )
+    fields: dict[str, Any] = {
+        name: rows * times if isinstance(rows, list) else np.repeat(rows, times, axis=0)
+        for name, rows in vars(verdict).items()
+    }
+    return replace(verdict, **fields)

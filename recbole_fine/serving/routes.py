@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
 from typing import Annotated, Any
 
+import numpy as np
 import polars as pl
 from fastapi import APIRouter, Query
 
@@ -76,10 +76,7 @@ def routes(recommender: Recommender) -> APIRouter:
 def _overview(recommender: Recommender) -> schemas.Overview:
     """Making it also reads the opinions and ages, which the first request would otherwise wait for."""
     reviews = recommender.shop.reviews
-    first, last = (
-        datetime.fromtimestamp(time, UTC).date() if reviews.corpus.manifest.get("dated") else None
-        for time in (reviews.time.min(), reviews.time.max())
-    )
+    first, last = recommender.shop.dates(np.array([reviews.time.min(), reviews.time.max()]))
     return schemas.Overview(
         dataset=recommender.dataset,
         model=recommender.model,

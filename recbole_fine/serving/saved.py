@@ -9,6 +9,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Self
 
+from polars.exceptions import PanicException
+
 from recbole_fine.errors import UsageError, unknown
 from recbole_fine.run_folder import FORMAT_VERSION, ModelCard, RunFolder, dataset_files
 
@@ -63,7 +65,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except (UsageError, MemoryError):
         raise
-    except Exception as error:
+    except (Exception, PanicException) as error:
         cause = " ".join(str(error).split())[:300]
         raise UsageError(
             f"{path} is incomplete or damaged ({type(error).__name__}: {cause}). Restore it, or run again."

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from recbole_fine.corpus import Indexes
 from recbole_fine.errors import UsageError
@@ -41,7 +42,7 @@ class Shop:
             known = self.item_ids if kind == "item" else self.reviews.user_ids
             self._indexes[kind] = dict(zip(known.to_list(), range(len(known)), strict=True))
         found = np.array([self._indexes[kind].get(name, 0) for name in ids], np.int64)
-        if missing := [ids[place] for place in np.flatnonzero(found == 0)]:
+        if missing := [ids[place] for place in np.flatnonzero(found == 0).tolist()]:
             more = f" and {len(missing) - 1:,} more" if len(missing) > 1 else ""
             message = f"This run has no {kind} {missing[0][:100]!r}{more}"
             if notes is None:
@@ -67,7 +68,8 @@ class Shop:
             return own
 
         items = self.find("item", request.history, notes)
-        usual = {"timestamp": self._bought(request.at), "rating": self._top_rating}
+        # An item that the user has not reviewed was bought today, or at an earlier date that is asked for.
+        usual = {"timestamp": seconds(min(request.at or date.max, date.today())), "rating": self._top_rating}
         rows = np.arange(own.starts[0], own.ends[0])
         reviewed = dict(zip(self.reviews.item[rows].tolist(), rows.tolist(), strict=True))
         row = np.array([reviewed.get(item, -1) for item in items.tolist()], np.int64)
@@ -88,12 +90,16 @@ class Shop:
     def reviews_of(self, user: int) -> pl.DataFrame:
         reviews = self.reviews
         rows = slice(reviews.starts[user], reviews.starts[user + 1])
-        days = pl.Series(reviews.time[rows] // 86_400 + (0 if reviews.dated else np.nan), nan_to_null=True)
         return self.table(
             reviews.item[rows],
-            date=days.cast(pl.Int32, strict=False).cast(pl.Date),
+            date=self.dates(reviews.time[rows]),
             rating=pl.Series(reviews.rating[rows], nan_to_null=True),
         )
+
+    def dates(self, times: NDArray[np.float64]) -> pl.Series:
+        """Null where the times are only an order, or are not seconds, as in some plain RecBole files."""
+        days = np.where(self.reviews.dated & (np.abs(times) < 2**33), times // 86_400, np.nan)
+        return pl.Series(days).cast(pl.Int32, strict=False).cast(pl.Date)
 
     def search(self, kind: Kind, text: str, k: int) -> pl.DataFrame:
         """Those whose id or title has every word of the text: an exact match, then the most reviewed."""
@@ -101,14 +107,6 @@ class Shop:
         found = table.filter(True, *(pl.col("words").str.contains(word, literal=True) for word in set(words)))
         inexact = pl.col(f"{kind}_id") != text.strip()
         return found.sort(inexact, maintain_order=True).head(k).drop("words")
-
-    def _bought(self, at: date | None) -> float:
-        """When the items of a new history count as bought: today, or at the date asked for if earlier."""
-        return seconds(min(at or date.max, date.today())) if self.reviews.dated else self._last_time
-
-    @cached_property
-    def _last_time(self) -> float:
-        return float(self.reviews.time.max())
 
     @cached_property
     def _top_rating(self) -> float:

@@ -149,3 +149,18 @@ def test_fit_all_serves_a_model_of_every_review(run_toy):
         served = Recommender.load(run_toy("Pop", fit_all=fit_all).folder)
         counts = served.recommend(history=["i0"], k=40)["score"].sum()
         assert (counts == served.shop.popularity.sum() - served.search("i0")["reviews"][0]) == fit_all
+
+
+def test_plain_recbole_files_are_served_without_titles_opinions_or_usable_times(run_toy, tmp_path):
+    rows = [f"{user}\t{(user + step) % 9}\t{1.6e12 + step}" for user in range(12) for step in range(4)]
+    (tmp_path / "plain").mkdir()
+    (tmp_path / "plain/plain.inter").write_text(
+        "\n".join(["user_id:token\titem_id:token\ttimestamp:float", *rows])
+    )
+    served = Recommender.load(run_toy("Cooccurrence", folder=tmp_path / "plain").folder)
+    answer = served.answer(history=[1, 2], k=1, explain=True, at="2020-01-01")
+    assert answer.items["item_id", "title"].row(0) == ("3", None) and "No child's age" in answer.notes[0]
+    assert answer.items["reasons"][0][0]["text"] == "Because you chose 2."
+    assert served.history(5).row(0) == ("5", None, None, None) and served.profile(item=1).is_empty()
+    with pytest.raises(UsageError, match="no opinions on attributes"):
+        served.recommend(5, prefer=["Price"])
