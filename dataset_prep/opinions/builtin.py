@@ -42,7 +42,9 @@ class BuiltinExtractor:
             self.attributes = self.attributes or [Attribute(name) for name in about.attributes]
             self._columns = _columns(self.attributes, about.attributes)
         self._encoder = Encoder(about.encoder, about.revision)
-        self._tagger = load_tagger(path, self._encoder)
+        # The fast tagger costs the best one little time, and errs in other places.
+        paths = [path, shipped("fast")] if path == shipped("best") else [path]
+        self._taggers = [load_tagger(path, self._encoder) for path in paths]
         if not about.attributes:
             self._matcher = self._study(sample)
 
@@ -53,8 +55,8 @@ class BuiltinExtractor:
         match = self._matcher and self._matcher.over(words.vocabulary)
         names = [attribute.name for attribute in self.attributes]
         found = [pl.DataFrame(schema=SCHEMA)]
-        for chunk in words.chunks(self._tagger.words_a_step):
-            spans = read(self._tagger, chunk, pieces)
+        for chunk in words.chunks(self._taggers[0].words_a_step):
+            spans = read(self._taggers, chunk, pieces)
             scores = match(chunk, spans) if match else spans.learned_scores()[:, self._columns]
             found.append(opinion_rows(texts, chunk, spans, scores, names))
         return pl.concat(found, rechunk=True)
@@ -71,7 +73,7 @@ class BuiltinExtractor:
         texts = [text[:5000] for text in sample]
         # An empty sample would need special cases in every step; a full stop has no opinion either.
         words, _ = _english([".", *texts[:: sum(map(len, texts)) // _SAMPLE_CHARACTERS + 1]])
-        spans = read(self._tagger, words, Pieces(self._encoder, words.vocabulary))
+        spans = read(self._taggers, words, Pieces(self._encoder, words.vocabulary))
         meanings = Meanings(self._encoder)
         if not self.attributes:
             self.attributes = find_attributes(words, spans, meanings)

@@ -56,7 +56,7 @@ def _adapt(about: About, words: Words, targets: Targets, seed: int) -> Tagger:
     before = load_tagger(start, encoder)
     for chunk in words.chunks(before.words_a_step):
         _fill_gaps(
-            targets, words, read(before, chunk, pieces), np.searchsorted(words.passage, chunk.passage[0])
+            targets, words, read([before], chunk, pieces), np.searchsorted(words.passage, chunk.passage[0])
         )
 
     torch.manual_seed(seed)

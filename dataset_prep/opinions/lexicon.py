@@ -29,6 +29,8 @@ class Lexicon:
         self._meanings = meanings
         self._seeds = [meanings(seed_words(attribute, meanings)) for attribute in attributes]
         self._centres = functional.normalize(torch.stack([seeds.mean(0) for seeds in self._seeds]))
+        # The more seeds there are, the closer the nearest is by chance.
+        self._trust = 3.5 - 0.4 * torch.tensor([len(seeds) for seeds in self._seeds]).log().clamp(max=4)
         self._general = meanings(word_list("general"))
         chosen = torch.cat(self._seeds)
         others = [meanings(entry.names) for entry in glossary()]
@@ -39,8 +41,8 @@ class Lexicon:
         vectors = self._meanings(words)
         closest = torch.cat([nearest(vectors, seeds) for seeds in self._seeds], 1)
         general = nearest(vectors, self._general)
-        logits = 3.0 * closest + 3.5 * vectors @ self._centres.T - 7.5 * general + 2.0
-        elsewhere = torch.sigmoid(10 * (nearest(vectors, self._others) - 0.8))
+        logits = self._trust * closest + 1.8 * vectors @ self._centres.T - 9.1 * general + 2.4
+        elsewhere = torch.sigmoid(10 * (nearest(vectors, self._others) - 0.75))
         return Senses(logits, elsewhere, vectors * (1 - general.clamp(0, 1)))
 
 

@@ -11,8 +11,8 @@ from dataset_prep.opinions.tagger import POLARITIES
 from dataset_prep.opinions.words import Indexes, Words, opens, valid
 
 # A text's best sign of an attribute needs a lower score than a further one does.
-_FIRST_SIGN = 0.28
-_FURTHER_SIGN = 0.45
+_FIRST_SIGN = 0.24
+_FURTHER_SIGN = 0.65
 
 
 def opinion_rows(

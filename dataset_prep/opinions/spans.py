@@ -1,5 +1,6 @@
 """From the tagger's word-by-word scores to opinions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,9 +16,12 @@ Scores = NDArray[np.float32]
 
 SURE = 0.5
 # Doubtful opinions are candidates too: one that clearly speaks of a wanted attribute is kept.
-_CANDIDATE = 0.08
+_CANDIDATE = 0.05
 _ASPECT_WORD = 0.25
-_ASPECT_STATED = 0.3
+_LIKELY_LINK = 0.12  # to an aspect's word in the opinion's own clause
+_ANY_LINK = 0.35
+_ARTICLES = ["a", "an", "the"]
+_JOINTS = [*_ARTICLES, "and", "or", "but", "of", "to", "with", "for", ",", ".", "-"]
 
 
 @dataclass(frozen=True)
@@ -43,10 +47,10 @@ class Spans:
         return np.sqrt(self.confidence[:, None] * self.attribute * self.mention)
 
 
-def read(tagger: Tagger, words: Words, pieces: Pieces) -> Spans:
-    tags: Tags = tagger(words, pieces)
+def read(taggers: Sequence[Tagger], words: Words, pieces: Pieces) -> Spans:
+    tags = Tags.mean([tagger(words, pieces) for tagger in taggers])
     chance = _softmax(tags.opinion)
-    content = words.matching(r"\w") & ~words.among(word_list("function"))
+    content = words.matching(r"\p{L}") & ~words.among(word_list("function"))
     first, last, confidence = _opinions(chance, words, content)
     inside, offsets = ranges(first, last)
     weight = 1 - chance[inside, OUTSIDE, None]
@@ -58,12 +62,7 @@ def read(tagger: Tagger, words: Words, pieces: Pieces) -> Spans:
         return mean
 
     link = _softmax(tags.link(last - 1, words.passage))[:, :-1]
-    head = (last - 1 + link.argmax(1) - REACH).clip(0, len(words) - 1)
-    stated = (link.max(1) > _ASPECT_STATED) & content[head] & ((head < first) | (head >= last))
-    aspect_first = _phrase_starts(_softmax(tags.aspect), words, content)[head]
-    # An aspect stops short of its own opinion: "great pizza" is about "pizza".
-    aspect_first = np.where(head >= last, np.maximum(aspect_first, last), aspect_first)
-    aspect_last = np.where(stated, head + 1, aspect_first)
+    aspect_first, aspect_last = _aspects(_softmax(tags.aspect), link, first, last, words, content)
 
     opening = opens(words.passage)
     mention = tags.mention.unflatten(1, (tags.mention.shape[1] // len(POLARITIES), len(POLARITIES))).amax(2)
@@ -75,28 +74,40 @@ def read(tagger: Tagger, words: Words, pieces: Pieces) -> Spans:
 
 
 def _opinions(chance: Scores, words: Words, content: NDArray[np.bool_]) -> tuple[Indexes, Indexes, Scores]:
-    """Runs of likely words, each trimmed to those at least half as likely as its peak."""
+    """Runs of likely words, trimmed of joining words and of those under half as likely as their peak."""
     likely = 1 - chance[:, OUTSIDE]
     member = likely > _CANDIDATE
     # Of two likely beginnings in a row only the first counts: "very good" is one opinion.
     begins = chance[:, BEGIN] > chance[:, INSIDE]
-    opening = ~np.roll(member, 1) | (begins & ~np.roll(begins, 1)) | opens(words.sentence)
+    opening = (
+        ~np.roll(member, 1) | (begins & ~np.roll(begins | words.among(_ARTICLES), 1)) | opens(words.sentence)
+    )
     inside = np.flatnonzero(member)
     offsets = np.flatnonzero(opening[inside])
     peak = np.maximum.reduceat(likely[inside], offsets)
     strong = likely[inside] >= 0.5 * peak[opening[inside].cumsum() - 1]
+    strong &= ~words.among(_JOINTS)[inside]
     first = np.minimum.reduceat(np.where(strong, inside, len(words)), offsets)
     last = np.maximum.reduceat(np.where(strong, inside, 0), offsets) + 1
     meaningful = np.logical_or.reduceat(strong & content[inside], offsets)
     return first[meaningful], last[meaningful], peak[meaningful]
 
 
-def _phrase_starts(chance: Scores, words: Words, content: NDArray[np.bool_]) -> Indexes:
-    """For each word, where an aspect that ends in it begins."""
+def _aspects(
+    chance: Scores, link: Scores, first: Indexes, last: Indexes, words: Words, content: NDArray[np.bool_]
+) -> tuple[Indexes, Indexes]:
+    """For each opinion, the phrase that ends in the word that it links to."""
+    head = (last - 1 + link.argmax(1) - REACH).clip(0, len(words) - 1)
     member = (chance[:, OUTSIDE] < 1 - _ASPECT_WORD) & (content | words.among(["-", "&", "and", "of"]))
+    likely = member[head] & (words.clause[head] == words.clause[first])
+    stated = link.max(1) > np.where(likely, _LIKELY_LINK, _ANY_LINK)
+    stated &= content[head] & ((head < first) | (head >= last))
     continues = np.roll(member, 1) & (chance[:, INSIDE] > chance[:, BEGIN]) & ~opens(words.clause)
-    starts = run_starts(~continues)
-    return np.minimum(starts + ~content[starts], np.arange(len(starts)))
+    start = run_starts(~continues)[head]
+    # It stops short of its own opinion, and does not open with "and".
+    start = np.where(head >= last, np.maximum(start, last), start)
+    start = np.minimum(start + ~content[start], head)
+    return start, np.where(stated, head + 1, start)
 
 
 def _softmax(logits: Tensor) -> Scores:

@@ -1,5 +1,6 @@
 """A small convolutional network that marks opinions, their polarity, and the words that they describe."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,16 @@ class Tags(NamedTuple):
     # These two have columns only in a tagger that has learned attributes from labels.
     attribute: Tensor  # an opinion here is about each attribute, or (last) about none
     mention: Tensor  # the text speaks here of each attribute with each polarity, if only by implication
+
+    @staticmethod
+    def mean(several: Sequence["Tags"]) -> "Tags":
+        """The mean of several taggers' logits."""
+        mean = Tags(*(torch.stack(parts).mean(0) for parts in zip(*several, strict=True)))
+        queries, keys = (
+            torch.cat([tags.query for tags in several], 1),
+            torch.cat([tags.key for tags in several], 1),
+        )
+        return mean._replace(query=queries / len(several), key=keys)
 
     def link(self, anchors: Indexes, passage: Indexes) -> Tensor:
         """Logits of where the aspect is, for opinions that end at the words `anchors`."""

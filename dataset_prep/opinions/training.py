@@ -14,6 +14,7 @@ from dataset_prep.opinions.tagger import OUTSIDE, Tagger, Tags
 from dataset_prep.opinions.words import Indexes, Words, opens, ranges
 
 _WORDS_A_STEP = 1200
+_FEWEST_STEPS = 10  # an epoch; a small set takes smaller steps
 _WORD_NOISE = 0.04
 # Reviews are mostly praise; unweighted, the tagger would call every doubtful opinion positive.
 _POLARITY_WEIGHTS = torch.tensor([2.5, 1.0, 1.0])
@@ -30,7 +31,7 @@ def fit(
     random = np.random.default_rng(torch.initial_seed())
     firsts = np.flatnonzero(opens(words.passage))
     lasts = np.append(firsts[1:], len(words))
-    steps = min(-(-len(words) // _WORDS_A_STEP), len(firsts))
+    steps = min(max(len(words) // _WORDS_A_STEP, _FEWEST_STEPS), len(firsts))
     batches = [
         batch for _ in range(epochs) for batch in np.array_split(random.permutation(len(firsts)), steps)
     ]
