@@ -1,4 +1,4 @@
-"""From simulated families' review text to NDCG@10: python benchmarks/age_filter.py [WORLD ...]"""
+"""From simulated reviews to NDCG@10: python benchmarks/age_filter.py [WORLD[:SEED] ...]"""
 
 import logging
 import sys
@@ -17,7 +17,7 @@ from recbole_fine.age.options import AgeOptions
 from recbole_fine.age.profiles import CHILDREN, RANGES, Profiles, conform
 
 MODELS = ["UserKNN", "ItemKNN", "ALS"]
-STEADY = World(seed=1)  # the method's constants were set on seed 0
+STEADY = World()
 RETURNING = replace(STEADY, away=1.5)
 WORLDS = {
     "returning": RETURNING,
@@ -69,7 +69,9 @@ def gains(folder: Path, output: str, method: str = "default") -> str:
 
 
 def measure(name: str, folder: Path) -> None:
-    simulation = simulate(WORLDS[name])
+    kind, _, seed = name.partition(":")
+    world = replace(WORLDS[kind], seed=int(seed or 1))  # the method's constants were set on seed 0
+    simulation = simulate(world)
     reviews, items = simulation.write(folder)
     opinions = folder / "opinions.csv"  # given, so that no time goes on extracting any
     given = simulation.reviews.head(1).select("user_id", "item_id")
@@ -84,7 +86,7 @@ def measure(name: str, folder: Path) -> None:
         print(
             name, method, changes, len(found), *(f"{x or np.nan:.2f}" for x in figures), sep=" | ", flush=True
         )
-    if WORLDS[name].ages_matter:
+    if world.ages_matter:
         with knowing_the_truth(simulation):
             print(name, "truth", gains(folder, "truth"), sep=" | ", flush=True)
 
@@ -92,6 +94,6 @@ def measure(name: str, folder: Path) -> None:
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
     print("world | method |", " | ".join(MODELS), "| users | mean error | median | mean on the paper's users")
-    for world in sys.argv[1:] or WORLDS:
+    for name in sys.argv[1:] or ["returning:3", "returning:2", *WORLDS]:
         with tempfile.TemporaryDirectory() as scratch:
-            measure(world, Path(scratch))
+            measure(name, Path(scratch))

@@ -15,7 +15,7 @@ DECILE = 1.2816  # deviations from the median of a normal distribution to its 90
 
 
 class Judge:
-    """An item goes if it probably fits no child, and the ages also make its purchase unlikely.
+    """An item goes if its range holds no child's age, it probably fits none, and its purchase is unlikely.
 
     Doubt about an age or a range, and purchases that ignore age, pull lifts towards 1, so that less goes.
     """
@@ -33,15 +33,14 @@ class Judge:
         """`children` has the request (`row`, sorted) and the age at its time. `exact` ages allow no doubt."""
         row, age = children["row"].to_numpy(), children["age"].to_numpy()
         parent = csr_array((np.ones(len(row), np.float32), (row, np.arange(len(row)))), (requests, len(row)))
+        within = parent @ ((self.low <= age[:, None]) & (age[:, None] <= self.high)).astype(np.float32) > 0
         if exact or self.beliefs is None:
-            within = (self.low <= age[:, None]) & (age[:, None] <= self.high)
-            fits = parent @ within.astype(np.float32) > 0
-            excluded = ~fits
+            fits, excluded = within, ~within
             promise = LIKELY + 1 / (1 + (self.high - self.low)[self.new_items])  # the narrowest first
         else:
             fits, lift = _weigh(children, parent, self.beliefs)
             typical = (lift * lift) @ self.popularity / (lift @ self.popularity)
-            excluded = ~fits & (lift < np.maximum(UNLIKELY, OUTCLASSED * typical)[:, None])
+            excluded = ~within & ~fits & (lift < np.maximum(UNLIKELY, OUTCLASSED * typical)[:, None])
             promise = lift[:, self.new_items]
         in_reach = parent @ (age <= np.nanmax(self.high, initial=-np.inf)) > 0
         promise = promise * (fits[:, self.new_items] & in_reach[:, None])

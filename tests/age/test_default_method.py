@@ -193,6 +193,11 @@ def test_simulated_birth_dates_are_recovered(new_shop):
     assert pairs.group_by("index").agg(error=error.min())["error"].median() < 0.2
     assert removed > 0.5 > 0.2 > lost
 
+    verdict = fitted.for_users(np.arange(len(fitted.user_ids)), 43 * YEAR)
+    item, low, high = (fitted.profiles.ranges[name].to_numpy() for name in ("item", "low", "high"))
+    for excluded, ages in zip(verdict.excluded[:, item], verdict.ages, strict=True):
+        assert not any(excluded[(low <= age) & (age <= high)].any() for age in ages)
+
 
 @pytest.mark.parametrize(
     "changes", [{}, {"wrong": 1.0}, {"taste": 2.5, "years": 1, "mentions": 0.04, "titles": 0.6}]
