@@ -1,5 +1,6 @@
 """FineRecPlus without RecBole, and its scores split by earlier item and by what reviews speak of."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -54,8 +55,10 @@ def _parts(earlier: Indexes, explanation: Explanation) -> Iterator[Part]:
     for part in by_item(earlier, amounts.T, signals):
         strongest = max(part.split, key=part.split.__getitem__, default="")
         yield replace(part, phrase=_PHRASES.get(strongest, ""))
-    for attribute in dict.fromkeys(word.attribute for word in explanation.words):
-        words = [word for word in explanation.words if word.attribute == attribute]
+    by_attribute = defaultdict(list)
+    for word in explanation.words:
+        by_attribute[word.attribute].append(word)
+    for attribute, words in by_attribute.items():
         things = [word.text for word in words if word.kind == "aspect" and word.amount > 0]
         amount = sum(word.amount for word in words)
         yield Part("attribute", amount, attribute=attribute, words=tuple(things[:_WORDS]))
