@@ -58,6 +58,7 @@ setup(
         "safetensors>=0.5",
         "scikit-learn>=1.5",
         "scipy>=1.15",
+        "threadpoolctl>=3.5",
         "torch>=2.6",
         "tqdm>=4.66",
         "transformers>=5,<6",

@@ -58,9 +58,10 @@ class Histories:
         positions = np.arange(len(history)) + (self.ends - lengths.cumsum())[history]
         return history, self.columns[column][positions]
 
-    def matrix(self) -> "csr_array":
-        """Histories by items: how often each occurs."""
+    def matrix(self, values: NDArray[Any] | None = None) -> "csr_array":
+        """Histories by items: the sum of `values` over each pair's entries, by default their number."""
         from scipy.sparse import csr_array
 
         entries = self.entries()
-        return csr_array((np.ones(len(entries[0]), np.float32), entries), shape=(len(self), self.n_items))
+        values = np.ones(len(entries[0]), np.float32) if values is None else values
+        return csr_array((values, entries), shape=(len(self), self.n_items))

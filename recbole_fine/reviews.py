@@ -60,20 +60,20 @@ class Reviews:
     def n_items(self) -> int:
         return len(self.item_ids)
 
-    @cached_property
+    @property
     def user(self) -> Indexes:
         return self.column("user")
 
-    @cached_property
+    @property
     def item(self) -> Indexes:
         return self.column("item")
 
-    @cached_property
+    @property
     def rating(self) -> NDArray[np.float32]:
         """NaN where unknown."""
         return self.column("rating")
 
-    @cached_property
+    @property
     def time(self) -> NDArray[np.float64]:
         """Seconds since 1970 if `dated`; else only an order."""
         return self.column("timestamp")
@@ -143,7 +143,13 @@ class Reviews:
         return ages.filter(visible).drop("row", "horizon")
 
     def column(self, name: str) -> NDArray[Any]:
-        return self.corpus.interactions[name].to_numpy()[self.rows]
+        if name not in self._columns:
+            self._columns[name] = self.corpus.interactions[name].to_numpy()[self.rows]
+        return self._columns[name]
+
+    @cached_property
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        return {}
 
     def _positions(self) -> pl.DataFrame:
         return pl.DataFrame({"row": self.rows, "review": np.arange(len(self))})

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from recbole_fine.age.filter import AgeFilter
-from recbole_fine.age.scale import Floats
+from recbole_fine.age.scale import Floats, Indexes
 
 
 class AgeFiltered(AbstractRecommender):
@@ -29,19 +29,24 @@ class AgeFiltered(AbstractRecommender):
         super().__init__()
         self.model, self.age_filter, self.request_times, self.k = model, age_filter, request_times, k
         self.seen = age_filter.seen if seen is None else seen
-        self.type, self.input_type = model.type, model.input_type
-        self.USER_ID, self.ITEM_ID = model.USER_ID, model.ITEM_ID
+        # Not all of RecBole's models have these attributes.
+        self.type, self.input_type = model.type, getattr(model, "input_type", None)
+        self.USER_ID, self.ITEM_ID = (
+            getattr(model, "USER_ID", "user_id"),
+            getattr(model, "ITEM_ID", "item_id"),
+        )
 
     def calculate_loss(self, interaction: Any) -> Any:
         return self.model.calculate_loss(interaction)
 
     def full_sort_predict(self, interaction: Any) -> Tensor:
         users = interaction[self.USER_ID].cpu().numpy()
-        scores = self.model.full_sort_predict(interaction).detach().reshape(len(users), -1)
+        return self.filter(self.model.full_sort_predict(interaction).reshape(len(users), -1), users)
+
+    def filter(self, scores: Tensor, users: Indexes) -> Tensor:
         verdict = self.age_filter.for_users(users, self.request_times[users])
-        return torch.from_numpy(verdict.apply(scores.cpu().numpy(), self.seen[users], self.k)).to(
-            scores.device
-        )
+        filtered = verdict.apply(scores.detach().cpu().numpy(), self.seen[users], self.k)
+        return torch.from_numpy(filtered).to(scores.device)
 
     def predict(self, interaction: Any) -> Tensor:
         return self.full_sort_predict(interaction).gather(1, interaction[self.ITEM_ID][:, None])[:, 0]

@@ -53,8 +53,8 @@ class Scorer:
             batch[config["ITEM_ID_FIELD"]] = torch.zeros(len(batch), dtype=torch.long)
             if config["transform"] != "mask_itemseq":  # which is for training only
                 batch = config.batch_transform(self.dataset, batch)
-        elif hasattr(self.model, "score_histories") and not histories.users.all():
-            return torch.as_tensor(self.model.score_histories(histories.matrix()))
+        elif hasattr(self.model, "score_histories"):
+            return torch.as_tensor(self.model.score_histories(histories))
         else:
             batch = Interaction({config["USER_ID_FIELD"]: torch.from_numpy(histories.users)})
         batch = self.dataset.join(batch).to(config["device"])

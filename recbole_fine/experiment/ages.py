@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
+from scipy.sparse import csr_array
 
 from recbole_fine.age.filter import AgeFilter
 from recbole_fine.age.findings import AgeFindings, age_findings
 from recbole_fine.age.options import AgeOptions
+from recbole_fine.age.wrapper import AgeFiltered
 from recbole_fine.bridge.batches import Scorer
 from recbole_fine.bridge.evaluation import Evaluation
 from recbole_fine.bridge.sessions import Benchmark
 from recbole_fine.corpus import Indexes
-from recbole_fine.histories import Histories
 from recbole_fine.splits import TEST, VALID, Holdout
 from recbole_fine.spreadsheet import as_text
 
@@ -34,21 +34,12 @@ class AgeFilters:
     def evaluate(self, session: Any, model: Any, part: int) -> Evaluation:
         """The filter knows every review before that part: at test time, validation is history."""
         holdout = self.benchmark.split.valid if part == VALID else self.benchmark.split.test
-        age_filter, times, score = (
-            self.through(part - 1),
-            self._times(holdout),
-            Scorer(model, session.dataset),
+        age_filter, score = self.through(part - 1), Scorer(model, session.dataset)
+        masked = age_filter.seen if self.benchmark.exclude_seen else csr_array(age_filter.seen.shape)
+        wrapper = AgeFiltered(model, age_filter, self._times(holdout), max(session.config["topk"]), masked)
+        evaluation: Evaluation = session.measure(
+            lambda batch: wrapper.filter(score(batch), batch.users), holdout
         )
-
-        def filtered(histories: Histories) -> torch.Tensor:
-            verdict = age_filter.for_users(histories.users, times[histories.users])
-            seen = histories.matrix() * self.benchmark.exclude_seen
-            seen.eliminate_zeros()
-            return torch.from_numpy(
-                verdict.apply(score(histories).cpu().numpy(), seen, max(session.config["topk"]))
-            )
-
-        evaluation: Evaluation = session.measure(filtered, holdout)
         return evaluation
 
     def findings(self, lists: dict[str, tuple[Indexes, Indexes]]) -> AgeFindings:

@@ -12,6 +12,8 @@ from recbole.utils import InputType
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
+from recbole_fine.histories import Histories
+
 Scores = NDArray[np.float32]  # [batch, n_items]
 
 _CSR_PARTS = ("data", "indices", "indptr", "shape")
@@ -76,18 +78,14 @@ class Fitted(AbstractRecommender):
 
 
 class FittedGeneral(Fitted, GeneralRecommender):
-    """A general model that also answers for histories that it has not seen."""
+    """A general model that reads the history, so it also answers for reviews and users that are new."""
 
     def __init__(self, config: Any, dataset: Any) -> None:
         super().__init__(config, dataset)
         self.reviews = dataset.reviews
 
-    def score_users(self, users: NDArray[np.int64]) -> Scores:
-        raise NotImplementedError
-
-    def score_histories(self, histories: csr_array) -> Scores:
-        """`histories` is [batch, n_items], and counts how often each item was bought."""
+    def score_histories(self, histories: Histories) -> Scores:
         raise NotImplementedError
 
     def scores(self, interaction: Any) -> Scores:
-        return self.score_users(interaction[self.USER_ID].cpu().numpy())
+        return self.score_histories(Histories.of(self.reviews, interaction[self.USER_ID].cpu().numpy()))

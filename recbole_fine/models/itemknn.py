@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from recbole_fine.errors import unknown
+from recbole_fine.histories import Histories
 from recbole_fine.models.fitted import Scores
 from recbole_fine.models.userknn import UserKNN
 
@@ -34,13 +34,7 @@ class ItemKNN(UserKNN):
         similar_items = self.neighbours_among(self.feedback.T.tocsr())
         return {"weights": similar_items.of_rows(np.arange(self.n_items)).T.tocsr()}
 
-    def score_users(self, users: NDArray[np.int64]) -> Scores:
-        return super().score_users(users) if self.by_user else self._by_item(self.feedback[users])
-
-    def score_histories(self, histories: csr_array) -> Scores:
-        return (
-            super().score_histories(histories) if self.by_user else self._by_item(self.as_feedback(histories))
-        )
-
-    def _by_item(self, feedback: csr_array) -> Scores:
-        return np.asarray((feedback @ self.matrix("weights")).toarray())
+    def score_histories(self, histories: Histories) -> Scores:
+        if self.by_user:
+            return super().score_histories(histories)
+        return np.asarray((self.as_feedback(histories) @ self.matrix("weights")).toarray())

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recbole_fine.errors import UsageError
+from recbole_fine.histories import Histories
 from recbole_fine.reviews import Reviews
 
 
@@ -19,6 +20,8 @@ def rating_matrix(reviews: Reviews) -> csr_array:
     return ratings
 
 
-def as_ratings(histories: csr_array, ratings: csr_array) -> csr_array:
-    """New histories come without ratings, so each of their items gets the top one."""
-    return (histories > 0).astype(np.float32) * ratings.max()
+def as_ratings(histories: Histories, ratings: csr_array) -> csr_array:
+    """The same for histories, where an average one is the mean of `ratings`."""
+    rated = histories.matrix(np.nan_to_num(histories.entries("rating")[1], nan=ratings.data.mean()))
+    rated.data /= histories.matrix().data
+    return rated

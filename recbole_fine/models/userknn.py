@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from recbole_fine.errors import UsageError
+from recbole_fine.histories import Histories
 from recbole_fine.models.fitted import FittedGeneral, Scores
 from recbole_fine.models.neighbours import Neighbours
 from recbole_fine.models.ratings import as_ratings, rating_matrix
@@ -31,17 +31,11 @@ class UserKNN(FittedGeneral):
     def neighbours_among(self, rows: csr_array) -> Neighbours:
         return Neighbours(rows, self.k, self.similarity, self.shrink, self.recbole_ties)
 
-    def as_feedback(self, histories: csr_array) -> csr_array:
-        if self.similarity == "cosine":
-            return histories.astype(np.float32)
-        return as_ratings(histories, self.feedback)
+    def as_feedback(self, histories: Histories) -> csr_array:
+        return histories.matrix() if self.similarity == "cosine" else as_ratings(histories, self.feedback)
 
-    def score_users(self, users: NDArray[np.int64]) -> Scores:
-        return np.asarray((self.similar_users.of_rows(users) @ self.feedback).toarray())
-
-    def score_histories(self, histories: csr_array) -> Scores:
-        if self.similarity == "pearson":
-            raise UsageError(
-                "Pearson similarity needs a history's ratings. Ask for a known user, or use cosine."
-            )
-        return np.asarray((self.similar_users.of(self.as_feedback(histories)) @ self.feedback).toarray())
+    def score_histories(self, histories: Histories) -> Scores:
+        if self.similarity == "pearson" and not histories.users.any():
+            raise UsageError("Pearson similarity needs a known user's ratings. Ask for one, or use cosine.")
+        neighbours = self.similar_users.of(self.as_feedback(histories), own=histories.users)
+        return np.asarray((neighbours @ self.feedback).toarray())

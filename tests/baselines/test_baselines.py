@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from implicit.cpu.als import AlternatingLeastSquares
 from recbole.data import data_preparation
 from recbole.model.general_recommender.itemknn import ComputeSimilarity
 from recbole.model.general_recommender.itemknn import ItemKNN as StockItemKNN
@@ -14,8 +17,9 @@ from recbole_fine.bridge.datasets import load_dataset
 from recbole_fine.bridge.sessions import dataset_for
 from recbole_fine.bridge.settings import model_settings
 from recbole_fine.errors import UsageError
+from recbole_fine.histories import Histories
 from recbole_fine.models import neighbours
-from recbole_fine.models.als import ALS, weighted_ridge
+from recbole_fine.models.als import ALS, fold_in, weighted_ridge, whiten
 from recbole_fine.models.itemknn import ItemKNN
 from recbole_fine.models.neighbours import Neighbours
 from recbole_fine.models.pop import Pop
@@ -67,14 +71,15 @@ def test_a_saved_model_scores_the_same_without_fitting(setting, model, options):
     )
 
 
-@pytest.mark.parametrize(
-    ("model", "options"), [(Pop, {}), (ItemKNN, {}), (UserKNN, {}), (ALS, SMALL_ALS | {"iterations": 60})]
-)
+@pytest.mark.parametrize(("model", "options"), [(Pop, {}), (ItemKNN, {}), (UserKNN, {}), (ALS, SMALL_ALS)])
 def test_a_new_history_scores_like_the_user_who_has_it(setting, model, options):
     config, dataset = setting(model, **options)
     fitted, histories = model(config, dataset), dataset.reviews.matrix()
     unseen = histories.toarray() == 0
-    assert fitted.score_histories(histories)[unseen] == pytest.approx(all_scores(fitted)[unseen], abs=0.02)
+    anonymous = replace(
+        Histories.of(dataset.reviews, np.arange(len(unseen))), users=np.zeros(len(unseen), int)
+    )
+    assert fitted.score_histories(anonymous)[unseen] == pytest.approx(all_scores(fitted)[unseen], abs=1e-5)
 
 
 @pytest.mark.parametrize("model", [ItemKNN, UserKNN, ALS])
@@ -169,3 +174,14 @@ def test_sknn_sums_the_cosines_of_the_nearest_sessions(setting):
 def test_a_wrong_setting_names_the_fix(setting, model, options, message):
     with pytest.raises(UsageError, match=message):
         model(*setting(model, **options))
+
+
+def test_folding_in_equals_implicits_own_step(toy_folder):
+    bought = Reviews.load(toy_folder).matrix()
+    bought.data[::7] = 2
+    plain = csr_matrix((bought.data, bought.indices, bought.indptr), bought.shape, np.float32)
+    solver = AlternatingLeastSquares(factors=6, regularization=3.0, alpha=20.0, random_state=0)
+    solver.fit(plain, show_progress=False)
+    expected = solver.recalculate_user(np.arange(plain.shape[0]), plain) @ solver.item_factors.T
+    whitened = whiten(solver.item_factors, 3.0)
+    assert fold_in(20 * bought, whitened) @ whitened.T == pytest.approx(expected, abs=1e-4)
