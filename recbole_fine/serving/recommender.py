@@ -27,7 +27,7 @@ USERS_A_TABLE, MOST_ROWS = 8192, 2**20
 
 
 class Recommender(Answerer):
-    """Tables are polars'; `.to_pandas()` converts one. The keyword options are the fields of `Request`."""
+    """Its answers are polars tables. The keyword options are the fields of `Request`."""
 
     @classmethod
     def load(cls, run: str | Path, model: str | None = None) -> Self:
