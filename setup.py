@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 
 EXTRAS = {
     "tune": ["optuna>=4"],
-    "serve": ["fastapi>=0.115", "uvicorn>=0.30"],
+    "serve": ["fastapi>=0.115", "starlette>=1.11", "uvicorn>=0.30"],
     "dev": [
         "faiss-cpu",
         "gguf",
@@ -62,6 +62,7 @@ setup(
         "torch>=2.6",
         "tqdm>=4.66",
         "transformers>=5,<6",
+        "typing-extensions>=4.12",
     ],
     extras_require=EXTRAS,
     entry_points={"console_scripts": ["recbole-fine = recbole_fine.cli:main"]},

@@ -15,7 +15,9 @@ FORMAT_VERSION = 1
 def read_atomic(path: Path, separator: str = "\t", encoding: str = "utf8") -> pl.DataFrame:
     """The file under its `name:type` headers. Only an empty token is missing: `NA` is an id."""
     try:
-        table = pl.read_csv(path, separator=separator, encoding=encoding, quote_char=None, infer_schema=False)
+        table = pl.read_csv(
+            path, separator=separator, encoding=encoding, quote_char=None, infer_schema=False, glob=False
+        )
         floats = pl.col("^.*:float$")
         return table.with_columns(floats.replace(["NA", "null", "None"], None).cast(pl.Float64))
     except pl.exceptions.PolarsError as error:

@@ -57,7 +57,7 @@ class RunFolder:
             return
         partial = self.data.with_name(".partial")
         partial.mkdir(parents=True, exist_ok=True)
-        for file in dataset_files(source):
+        for file in _dataset_files(source):
             shutil.copyfile(file, partial / file.name)
         partial.rename(self.data)
 
@@ -83,7 +83,15 @@ class RunFolder:
         return Reviews(Corpus(self.data, users["id"], items["id"], interactions), np.asarray(order["row"]))
 
 
-def dataset_files(folder: Path) -> list[Path]:
+def dataset_digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in _dataset_files(folder):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _dataset_files(folder: Path) -> list[Path]:
     return sorted(
         file
         for file in folder.iterdir()

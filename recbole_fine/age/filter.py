@@ -167,7 +167,9 @@ class AgeFilter:
                 raise UsageError(
                     f"The age filter in {folder} is newer than this release. Upgrade recbole-fine."
                 )
-            ranges, children, users, items = (pl.read_parquet(folder / f"{name}.parquet") for name in _TABLES)
+            ranges, children, users, items = (
+                pl.read_parquet(folder / f"{name}.parquet", glob=False) for name in _TABLES
+            )
             arrays = load_file(folder / _ARRAYS)
             indices, indptr, options = (
                 arrays.pop("indices"),

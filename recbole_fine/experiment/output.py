@@ -1,6 +1,5 @@
 """Claim a run folder: a new one, or under --resume the one that the same command began."""
 
-import hashlib
 import json
 import shutil
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from recbole_fine.errors import UsageError
 from recbole_fine.experiment.plan import Plan
-from recbole_fine.run_folder import FORMAT_VERSION, RunFolder, dataset_files
+from recbole_fine.run_folder import FORMAT_VERSION, RunFolder, dataset_digest
 from recbole_fine.storage import write_text
 
 _RUNS = Path("runs")
@@ -26,7 +25,7 @@ def claim(plan: Plan, dataset: Path) -> Iterator[RunFolder]:
     request: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "dataset": dataset.name,
-        "data_sha256": _digest(dataset),
+        "data_sha256": dataset_digest(dataset),
         "options": plan.options.model_dump(mode="json", exclude={"output", "resume"}),
         "models": {entry.label: entry.model_dump(mode="json", exclude={"label"}) for entry in plan.entries},
     }
@@ -98,12 +97,3 @@ def _new_folder(dataset: str) -> Path:
         except FileExistsError:
             continue
         return path
-
-
-def _digest(dataset: Path) -> str:
-    digest = hashlib.sha256()
-    for path in dataset_files(dataset):
-        if path.name != "manifest.json":
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()

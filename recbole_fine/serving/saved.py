@@ -1,6 +1,5 @@
 """Open a run folder that anyone may have written, and choose one of its models."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from typing import Any, Self
 from polars.exceptions import PanicException
 
 from recbole_fine.errors import UsageError, unknown
-from recbole_fine.run_folder import FORMAT_VERSION, ModelCard, RunFolder, dataset_files
+from recbole_fine.run_folder import FORMAT_VERSION, ModelCard, RunFolder, dataset_digest
 
 # The ranking metrics in RecBole's `smaller_metrics`, which is slow to import.
 SMALLER_IS_BETTER = ("averagepopularity", "giniindex")
@@ -34,7 +33,7 @@ class SavedRun:
             if not results["runs"]:
                 raise UsageError(f"No model has finished in {path}. Repeat its command with --resume.")
             folder = RunFolder(path, Path(config["dataset"]).name)
-            if _digest(folder.data) != config["data_sha256"]:
+            if dataset_digest(folder.data) != config["data_sha256"]:
                 raise ValueError(f"the files in {folder.data} are not the ones that it was trained on")
             return cls(folder, dict(config["options"]), _first_seeds(results))
 
@@ -101,12 +100,3 @@ def _first_seeds(results: dict[str, Any]) -> dict[str, int]:
 def _class_in(label: str) -> str:
     """SASRec, of `SASRec(n_layers=1)`."""
     return label.partition("(")[0].strip()
-
-
-def _digest(data: Path) -> str:
-    digest = hashlib.sha256()
-    for path in dataset_files(data):
-        if path.name != "manifest.json":
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()

@@ -22,7 +22,7 @@ def run(toy_folder, tmp_path_factory):
     options = {"output": root / "made", "epochs": 1, "ties": "shuffle", "age_filter": True}
     assert run_experiment(data, MODELS, options).failures == []
     shutil.rmtree(data)
-    return (root / "made").rename(root / "moved away")
+    return (root / "made").rename(root / "moved [1]*")
 
 
 @pytest.fixture
