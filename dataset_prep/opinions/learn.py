@@ -25,8 +25,9 @@ logger = logging.getLogger(__name__)
 
 FEWEST_OPINIONS = 100
 # A small set is read more often, and a large one less, so that the time stays near a few minutes.
-_WORDS_TO_READ = {"fast": 1_600_000, "best": 450_000}
-_EPOCHS = range(2, 21)
+_WORDS_TO_READ = {"fast": 1_600_000, "best": 550_000}
+_FEWEST_EPOCHS, _MOST_EPOCHS = 2, 20
+_VERY_SURE = 0.7
 
 
 def learn(labels: Path, out: Path, options: LearnOptions) -> None:
@@ -47,6 +48,7 @@ def learn(labels: Path, out: Path, options: LearnOptions) -> None:
     logger.info("Learning %s from %s opinions", ", ".join(attributes), f"{placed:,}")
     about = read_about(shipped(options.quality)).model_copy(update={"attributes": attributes})
     save_tagger(_adapt(about, words, targets, options.seed), about, out)
+    logger.info("Wrote %s. Use it as --learned=%s", out, out)
 
 
 def _adapt(about: About, words: Words, targets: Targets, seed: int) -> Tagger:
@@ -62,7 +64,7 @@ def _adapt(about: About, words: Words, targets: Targets, seed: int) -> Tagger:
     torch.manual_seed(seed)
     tagger = Tagger(encoder, about.quality, len(about.attributes))
     tagger.load_state_dict(load_file(start), strict=False)  # the attributes' layer is new
-    epochs = int(np.clip(round(_WORDS_TO_READ[about.quality] / len(words)), _EPOCHS[0], _EPOCHS[-1]))
+    epochs = int(np.clip(round(_WORDS_TO_READ[about.quality] / len(words)), _FEWEST_EPOCHS, _MOST_EPOCHS))
     fit(tagger.to(encoder.device), words, pieces, targets, epochs, aspect_noise=0.05)
     return tagger
 
@@ -77,7 +79,7 @@ def _fill_gaps(targets: Targets, words: Words, spans: Spans, shift: int) -> None
             ends = [word for word in opinion if targets.link[word] != UNKNOWN]
             if ends and aspect:
                 targets.link_aspect(ends[-1], aspect)
-        elif spans.confidence[i] > 0.7:
+        elif spans.confidence[i] > _VERY_SURE:
             implied = targets.implied[words.row[opinion[0]]]
             targets.mark(opinion, aspect, spans.polarity[i], none if implied < 0 else implied)
 

@@ -23,7 +23,7 @@ _FADE_BEFORE, _FADE_AFTER = 0.09, 0.18
 _FAINT = 0.18  # so much of each word's chance is noise
 _ELSEWHERE = 3.8  # "fast delivery" is not about Performance
 _NO_ATTRIBUTE = 6.0
-# Under 1, an opinion can be about two attributes: "great food and service".
+# Under 1, an opinion can be about two attributes: "the food was expensive".
 _RIVALRY = 0.45
 _TOPIC, _SHARE = 13.0, 8.0  # weights of the sentence's topic, and of an attribute's share in the sample
 _RIDGE = 15.0

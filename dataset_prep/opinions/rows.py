@@ -8,20 +8,21 @@ import polars as pl
 from dataset_prep.opinions.extractor import SCHEMA
 from dataset_prep.opinions.spans import SURE, Scores, Spans
 from dataset_prep.opinions.tagger import POLARITIES
-from dataset_prep.opinions.words import Indexes, Words, opens, valid
+from dataset_prep.opinions.words import Indexes, Words, run_maxima, valid
 
 # A text's best sign of an attribute needs a lower score than a further one does.
 _FIRST_SIGN = 0.24
 _FURTHER_SIGN = 0.65
+_FURTHER_CONFIDENCE = 0.4
 
 
 def opinion_rows(
     texts: Sequence[str], words: Words, spans: Spans, scores: Scores, names: list[str]
 ) -> pl.DataFrame:
     """`scores` is [opinions, attributes]. A sure opinion that fits no attribute is kept, with a null one."""
-    opening = opens(words.passage[spans.first])
-    best = np.maximum.reduceat(scores, np.flatnonzero(opening))[opening.cumsum() - 1]
-    matched = scores > np.where(scores == best, _FIRST_SIGN, _FURTHER_SIGN)
+    best = run_maxima(scores, words.passage[spans.first])
+    further = (scores > _FURTHER_SIGN) & (spans.confidence[:, None] > _FURTHER_CONFIDENCE)
+    matched = further | ((scores == best) & (scores > _FIRST_SIGN))
     unmatched = (spans.confidence > SURE) & ~matched.any(1)
     kept, attribute = np.nonzero(np.column_stack([matched, unmatched]))
     first, last = spans.first[kept], spans.last[kept]

@@ -10,7 +10,7 @@ from torch import Tensor
 from dataset_prep.opinions.glossary import word_list
 from dataset_prep.opinions.pieces import Pieces
 from dataset_prep.opinions.tagger import BEGIN, INSIDE, OUTSIDE, POLARITIES, REACH, Tagger, Tags
-from dataset_prep.opinions.words import Indexes, Words, opens, ranges, run_starts
+from dataset_prep.opinions.words import Indexes, Words, opens, ranges, run_maxima, run_starts
 
 Scores = NDArray[np.float32]
 
@@ -43,8 +43,8 @@ class Spans:
         return Spans(*(array[keep] for array in vars(self).values()))
 
     def learned_scores(self) -> Scores:
-        """The chance that each candidate is an opinion about each learned attribute."""
-        return np.sqrt(self.confidence[:, None] * self.attribute * self.mention)
+        """How surely each candidate is an opinion about each learned attribute, from 0 to 1."""
+        return (self.confidence[:, None] * self.attribute) ** 0.25 * self.mention**0.75
 
 
 def read(taggers: Sequence[Tagger], words: Words, pieces: Pieces) -> Spans:
@@ -62,21 +62,22 @@ def read(taggers: Sequence[Tagger], words: Words, pieces: Pieces) -> Spans:
         return mean
 
     link = _softmax(tags.link(last - 1, words.passage))[:, :-1]
-    aspect_first, aspect_last = _aspects(_softmax(tags.aspect), link, first, last, words, content)
+    aspects = _aspects(_softmax(tags.aspect), link, first, last, words, content)
 
-    opening = opens(words.passage)
-    mention = tags.mention.unflatten(1, (tags.mention.shape[1] // len(POLARITIES), len(POLARITIES))).amax(2)
-    strongest = np.maximum.reduceat(mention.sigmoid().numpy(), np.flatnonzero(opening))[
-        opening.cumsum()[first] - 1
-    ]
-    polarity, attribute = vote(tags.polarity).argmax(1), vote(tags.attribute)[:, :-1]
-    return Spans(first, last, confidence, polarity, aspect_first, aspect_last, link, attribute, strongest)
+    polarity, attribute = vote(tags.polarity), vote(tags.attribute)[:, :-1]
+    mention = run_maxima(tags.mention.sigmoid().numpy(), words.passage)[first].reshape(
+        *attribute.shape, len(POLARITIES)
+    )
+    if mention.size:  # what the whole passage says of the attribute is a second view of the polarity
+        polarity *= np.einsum("oa,oap->op", attribute, mention) ** 2
+    return Spans(first, last, confidence, polarity.argmax(1), *aspects, link, attribute, mention.max(2))
 
 
 def _opinions(chance: Scores, words: Words, content: NDArray[np.bool_]) -> tuple[Indexes, Indexes, Scores]:
     """Runs of likely words, trimmed of joining words and of those under half as likely as their peak."""
     likely = 1 - chance[:, OUTSIDE]
-    member = likely > _CANDIDATE
+    # Every passage has a candidate, to stand for an attribute that it only implies.
+    member = likely > np.minimum(_CANDIDATE, 0.5 * run_maxima(likely * content, words.passage))
     # Of two likely beginnings in a row only the first counts: "very good" is one opinion.
     begins = chance[:, BEGIN] > chance[:, INSIDE]
     opening = (

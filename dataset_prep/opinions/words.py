@@ -99,6 +99,12 @@ def run_starts(opening: NDArray[np.bool_]) -> Indexes:
     return np.flatnonzero(opening)[opening.cumsum() - 1]
 
 
+def run_maxima(values: NDArray[np.float32], groups: Indexes) -> NDArray[np.float32]:
+    """For each entry, the highest value of its group."""
+    opening = opens(groups)
+    return np.maximum.reduceat(values, np.flatnonzero(opening))[opening.cumsum() - 1]
+
+
 def ranges(first: Indexes, last: Indexes) -> tuple[Indexes, Indexes]:
     """All positions of the ranges [first, last), and where each range begins among them."""
     lengths = last - first
