@@ -25,7 +25,9 @@ def serve(**given: str) -> None:
     try:
         from recbole_fine.serving import server
     except ModuleNotFoundError as error:
-        raise UsageError(f"The server needs {error.name}. Install recbole-fine[serve].") from error
+        raise UsageError(
+            f"The server needs {error.name}. In the checkout, run: pip install '.[serve]'"
+        ) from error
     server.serve(arguments.load(), arguments.host, arguments.port, token)
 
 
