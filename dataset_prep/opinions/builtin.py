@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from dataset_prep.errors import InputError
@@ -20,11 +21,12 @@ from dataset_prep.opinions.pieces import Pieces
 from dataset_prep.opinions.rows import opinion_rows
 from dataset_prep.opinions.spans import read
 from dataset_prep.opinions.weights import load_tagger, read_about, shipped
-from dataset_prep.opinions.words import Words, split_words
+from dataset_prep.opinions.words import Words, split_words, valid
 
 logger = logging.getLogger(__name__)
 
 _SAMPLE_CHARACTERS = 400_000
+_PROMISING = 0.15
 
 
 class BuiltinExtractor:
@@ -42,20 +44,21 @@ class BuiltinExtractor:
             self.attributes = self.attributes or [Attribute(name) for name in about.attributes]
             self._columns = _columns(self.attributes, about.attributes)
         self._encoder = Encoder(about.encoder, about.revision)
-        # The fast tagger costs the best one little time, and errs in other places.
-        paths = [path, shipped("fast")] if path == shipped("best") else [path]
+        # Beside the best tagger the fast one is cheap. It scouts ahead, and it errs in other places.
+        paths = [shipped("fast"), path] if path == shipped("best") else [path]
         self._taggers = [load_tagger(path, self._encoder) for path in paths]
         if not about.attributes:
             self._matcher = self._study(sample)
 
     def extract(self, texts: Sequence[str]) -> pl.DataFrame:
+        texts = [valid(text) for text in texts]
         words, foreign = _english(texts)
         self.counts += Counter(not_english=foreign)
         pieces = Pieces(self._encoder, words.vocabulary)
         match = self._matcher and self._matcher.over(words.vocabulary)
         names = [attribute.name for attribute in self.attributes]
         found = [pl.DataFrame(schema=SCHEMA)]
-        for chunk in words.chunks(self._taggers[0].words_a_step):
+        for chunk in self._worth_reading(words, pieces).chunks(self._taggers[-1].words_a_step):
             spans = read(self._taggers, chunk, pieces)
             scores = match(chunk, spans) if match else spans.learned_scores()[:, self._columns]
             found.append(opinion_rows(texts, chunk, spans, scores, names))
@@ -68,12 +71,22 @@ class BuiltinExtractor:
                 f"{foreign:,}",
             )
 
+    def _worth_reading(self, words: Words, pieces: Pieces) -> Words:
+        """If there is a scout, only the sentences in which it sees a chance of an opinion."""
+        if len(self._taggers) == 1:
+            return words
+        promising = np.zeros(len(words) + 1, bool)
+        for chunk in words.chunks(self._taggers[0].words_a_step):
+            spans = read(self._taggers[:1], chunk, pieces)
+            promising[chunk.sentence[spans.first[spans.confidence > _PROMISING]]] = True
+        return words[promising[words.sentence]]
+
     def _study(self, sample: Sequence[str]) -> Matcher:
         """Learn the vocabulary of the user's texts, and their attributes if none were named."""
         texts = [text[:5000] for text in sample]
         # An empty sample would need special cases in every step; a full stop has no opinion either.
         words, _ = _english([".", *texts[:: sum(map(len, texts)) // _SAMPLE_CHARACTERS + 1]])
-        spans = read(self._taggers, words, Pieces(self._encoder, words.vocabulary))
+        spans = read(self._taggers[:1], words, Pieces(self._encoder, words.vocabulary))
         meanings = Meanings(self._encoder)
         if not self.attributes:
             self.attributes = find_attributes(words, spans, meanings)

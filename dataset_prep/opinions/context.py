@@ -25,7 +25,6 @@ class Context(nn.Module):
         self.width = len(_LAYERS) * encoder.width
         self._encoder = copy.copy(encoder)
         self._encoder.model = copy.deepcopy(encoder.model)
-        self._encoder.model.set_attn_implementation("eager")  # the fused kind is slow to train on a CPU
         modules = self._encoder.model.encoder.named_modules()
         self._linears = [module for name, module in modules if name.endswith(_ADAPTED)]
         self.down = nn.ParameterList(
@@ -39,7 +38,6 @@ class Context(nn.Module):
         for linear, down, up, hook in zip(self._linears, self.down, self.up, self._hooks, strict=True):
             linear.weight.copy_(linear.weight.float() + (down @ up).T)
             hook.remove()
-        self._encoder.model.set_attn_implementation("sdpa")
 
     def forward(self, words: Words, pieces: Pieces) -> Tensor:
         """The states at each word's first piece: [words, width]."""

@@ -65,4 +65,4 @@ def _commonest(words: Words, aspects: Indexes, allowed: NDArray[np.bool_]) -> In
     readable = words.vocabulary.str.contains(r"^\p{L}{3,}$").to_numpy()
     counts = np.bincount(aspects, minlength=len(allowed)) * (readable & allowed)
     commonest = np.argsort(-counts, kind="stable")[: 4 * HOW_MANY]
-    return commonest[counts[commonest] >= 3]
+    return commonest.compress(counts[commonest] >= 3)

@@ -54,15 +54,17 @@ class Encoder:
         vectors = torch.zeros(len(texts), self.width)
         tokens = self.tokens(texts, most_tokens)
         for rows in self.passes(np.array([len(ids) for ids in tokens], np.int64)):
-            ids = self.tensor(np.array([tokens[row] for row in rows]))
-            vectors[rows] = self.model(ids).last_hidden_state.float().mean(1).cpu()
+            # Repeated up to a round number, as each new size of a matrix product takes memory.
+            ids = self.tensor(np.array([tokens[row] for row in np.resize(rows, -(-len(rows) // 8) * 8)]))
+            vectors[rows] = self.model(ids).last_hidden_state[: len(rows)].float().mean(1).cpu()
         return torch.nn.functional.normalize(vectors)
 
     def passes(self, lengths: Indexes) -> Iterator[Indexes]:
         """Batches of equally long texts. With no padding, no work is wasted and no text affects another."""
         for length in np.unique(lengths[lengths > 0]):
             rows = np.flatnonzero(lengths == length)
-            yield from np.array_split(rows, -(-len(rows) * length // _TOKENS_A_PASS[self.device.type]))
+            size = max(_TOKENS_A_PASS[self.device.type] // length, 1)
+            yield from np.split(rows, range(size, len(rows), size))
 
     def tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(self.device)
@@ -72,7 +74,10 @@ def _load(name: str, revision: str | None) -> tuple[Any, Any]:
     def load(*, download: bool) -> tuple[Any, Any]:
         settings = {"revision": revision, "local_files_only": not download}
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, **settings)
-        return tokenizer, transformers.AutoModel.from_pretrained(name, **settings)
+        # On texts as short as sentences, plain attention beats the fused kind, above all in training.
+        return tokenizer, transformers.AutoModel.from_pretrained(
+            name, attn_implementation="eager", **settings
+        )
 
     transformers.logging.disable_progress_bar()
     try:

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
+from py3langid.langid import MODEL_FILE, LanguageIdentifier  # type: ignore[import-untyped]
 
 from dataset_prep.opinions.words import Words, valid
 
@@ -21,7 +21,7 @@ def not_english(texts: Sequence[str], words: Words) -> NDArray[np.bool_]:
     english = np.bincount(words.row, words.among(_ONLY_ENGLISH), len(texts))
     foreign = np.zeros(len(texts), bool)
     # Those words clear most texts at no cost; only the rest need the identifier.
-    for row in np.flatnonzero(english < _ENGLISH_SHARE * lettered):
+    for row in np.flatnonzero(english < _ENGLISH_SHARE * lettered).tolist():
         if lettered[row] > 1 or not texts[row].isascii():  # "Yum" could be anything
             ranking = _identifier().rank(valid(texts[row][:1000]).lower())
             foreign[row] = ranking[0][1] > _ODDS * dict(ranking)["en"]

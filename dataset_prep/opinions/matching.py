@@ -15,7 +15,7 @@ from torch.nn import functional
 from dataset_prep.opinions.lexicon import Lexicon, Senses
 from dataset_prep.opinions.spans import Scores, Spans
 from dataset_prep.opinions.tagger import POLARITIES, REACH
-from dataset_prep.opinions.words import Words, opens
+from dataset_prep.opinions.words import Words, opens, run_numbers
 
 # A word's weight by where it stands. The last two fade with each word between it and the opinion.
 _IN_OPINION, _IN_ASPECT, _LINKED, _IN_CLAUSE, _IN_SENTENCE = 2.6, 7.0, 9.5, 4.8, 5.6
@@ -95,7 +95,7 @@ def _topics(vectors: Tensor, words: Words, spans: Spans) -> Tensor:
         torch.from_numpy(words.word), vectors, torch.from_numpy(starts), mode="sum"
     )
     lengths = torch.from_numpy(np.diff(starts, append=len(words)))
-    return (sums / lengths[:, None].sqrt())[opening.cumsum()[spans.first] - 1]
+    return (sums / lengths[:, None].sqrt())[run_numbers(opening)[spans.first]]
 
 
 def _chances(logits: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ import polars as pl
 from dataset_prep.opinions.extractor import SCHEMA
 from dataset_prep.opinions.spans import SURE, Scores, Spans
 from dataset_prep.opinions.tagger import POLARITIES
-from dataset_prep.opinions.words import Indexes, Words, run_maxima, valid
+from dataset_prep.opinions.words import Indexes, Words, run_maxima
 
 # A text's best sign of an attribute needs a lower score than a further one does.
 _FIRST_SIGN = 0.24
@@ -29,9 +29,7 @@ def opinion_rows(
 
     def quote(first: Indexes, last: Indexes) -> list[str | None]:
         places = np.column_stack([words.row[first], words.start[first], words.end[last - 1], last > first])
-        return [
-            valid(texts[row][start:end]) if stated else None for row, start, end, stated in places.tolist()
-        ]
+        return [texts[row][start:end] if stated else None for row, start, end, stated in places.tolist()]
 
     columns = {
         "row": words.row[first],

@@ -44,7 +44,7 @@ class Spans:
 
     def learned_scores(self) -> Scores:
         """How surely each candidate is an opinion about each learned attribute, from 0 to 1."""
-        return (self.confidence[:, None] * self.attribute) ** 0.25 * self.mention**0.75
+        return (self.confidence[:, None] * self.attribute) ** 0.15 * self.mention
 
 
 def read(taggers: Sequence[Tagger], words: Words, pieces: Pieces) -> Spans:
@@ -53,7 +53,7 @@ def read(taggers: Sequence[Tagger], words: Words, pieces: Pieces) -> Spans:
     content = words.matching(r"\p{L}") & ~words.among(word_list("function"))
     first, last, confidence = _opinions(chance, words, content)
     inside, offsets = ranges(first, last)
-    weight = 1 - chance[inside, OUTSIDE, None]
+    weight = np.float32(1) - chance[inside, OUTSIDE, None]
 
     def vote(logits: Tensor) -> Scores:
         mean: Scores = np.add.reduceat(weight * _softmax(logits[inside]), offsets) / np.add.reduceat(

@@ -82,25 +82,26 @@ class Tagger(nn.Module):
 
     def forward(self, words: Words, pieces: Pieces) -> Tags:
         """Tag a stream of words. Zeros between passages keep each from seeing its neighbours."""
-        device = pieces.alone.device
-        word = torch.from_numpy(words.word).to(device)
-        inputs = self.word(self._drop(pieces.alone.index_select(0, word), 0.3))
+        slots = np.arange(len(words)) + _GAP * opens(words.passage).cumsum()
+        # Rounded up, as each new size of a matrix product costs a compilation and memory to keep it.
+        source = np.full(slots[-1] // 256 * 256 + 256, -1)
+        source[slots] = np.arange(len(words))
+        word, at = (torch.from_numpy(index).to(pieces.alone.device) for index in (words.word[source], source))
+        state = self.word(self._drop(pieces.alone.index_select(0, word), 0.3))
         if self.training:  # now and then a word is unknown but for its tone
-            inputs = inputs * (torch.rand(len(word), 1) > 0.1).to(inputs)
-        inputs = inputs + self.tone(pieces.tone[word]).to(inputs.dtype)
+            state = state * (torch.rand(len(word), 1) > 0.1).to(state)
+        state = state + self.tone(pieces.tone[word]).to(state.dtype)
         if self.context:
-            inputs = inputs + self.sentence(self._drop(self.context(words, pieces), 0.15))
-        slots = torch.from_numpy(np.arange(len(words)) + _GAP * opens(words.passage).cumsum()).to(device)
-        # Rounded up, as each new size of a matrix product costs a compilation.
-        state = inputs.new_zeros(int(slots[-1]) // 128 * 128 + 128, _WIDTH).index_copy(0, slots, inputs)
-        is_word = inputs.new_zeros(len(state), 1).index_fill(0, slots, 1)
+            state = state + self.sentence(
+                self._drop(self.context(words, pieces).index_select(0, at.clamp(0)), 0.15)
+            )
+        is_word = (at >= 0).to(state.dtype).unsqueeze(1)
         for dilation, norm, convolution in zip(_DILATIONS, self.norms, self.convolutions, strict=True):
             seen = self._drop(norm(state), 0.2) * is_word
             window = torch.cat([seen.roll(dilation, 0), seen, seen.roll(-dilation, 0)], 1)
-            state = state + convolution(window).relu()
-        state = state.index_select(0, slots)
+            state = state + convolution(window).relu_()
         learned = self.learned(self.head[0](state)) if self.learned else state[:, :0]
-        outputs = torch.cat([self.head(state), learned], 1).float().cpu()
+        outputs = torch.cat([self.head(state), learned], 1).cpu()[slots].float()
         return Tags(*outputs.split(self._sizes + self._learned_sizes, 1))
 
     def _drop(self, values: Tensor, rate: float) -> Tensor:

@@ -81,7 +81,7 @@ def split_words(texts: Sequence[str]) -> Words:
 
     def after(marks: list[str]) -> NDArray[np.bool_]:
         mark = vocabulary.is_in(marks).to_numpy()[word]
-        return np.roll(mark, 1) & ~mark
+        return np.asarray(np.roll(mark, 1) & ~mark)
 
     passage = _every(PASSAGE_WORDS, text_opens)
     sentence = _every(SENTENCE_WORDS, passage | after(_SENTENCE_ENDS))
@@ -91,18 +91,23 @@ def split_words(texts: Sequence[str]) -> Words:
 
 def opens(groups: Indexes) -> NDArray[np.bool_]:
     """True at the first entry of each run of equal, non-negative numbers."""
-    return np.diff(groups, prepend=-1) != 0
+    return np.diff(groups, prepend=-1).astype(bool)
+
+
+def run_numbers(opening: NDArray[np.bool_]) -> Indexes:
+    """For each entry, the number of its run, from 0."""
+    return opening.cumsum(dtype=np.int64) - 1
 
 
 def run_starts(opening: NDArray[np.bool_]) -> Indexes:
     """For each entry, the position where its run opened."""
-    return np.flatnonzero(opening)[opening.cumsum() - 1]
+    return np.flatnonzero(opening)[run_numbers(opening)]
 
 
 def run_maxima(values: NDArray[np.float32], groups: Indexes) -> NDArray[np.float32]:
     """For each entry, the highest value of its group."""
     opening = opens(groups)
-    return np.maximum.reduceat(values, np.flatnonzero(opening))[opening.cumsum() - 1]
+    return np.maximum.reduceat(values, np.flatnonzero(opening))[run_numbers(opening)]
 
 
 def ranges(first: Indexes, last: Indexes) -> tuple[Indexes, Indexes]:
