@@ -33,10 +33,12 @@ class FineRec(SequentialRecommender):
         torch.empty(31 * 2**20, dtype=torch.uint8, device="cpu")
         self._tables: Tables | None = None
         self.register_load_state_dict_pre_hook(FineRec._forget_tables)
-        if not self.network.opinion_graphs.n_edges:
-            log.warning("FineRec finds no opinions on attributes, so it trains on the interactions alone.")
+        self._owes_warning = not self.network.opinion_graphs.n_edges
 
     def calculate_loss(self, interaction: Any) -> Tensor:
+        if self._owes_warning:  # here, since a model that is only loaded does not train
+            log.warning("FineRec finds no opinions on attributes, so it trains on the interactions alone.")
+            self._owes_warning = False
         if self.training:
             self.average.update(self.network, len(interaction))
         batch = (interaction[field] for field in (self.USER_ID, self.ITEM_SEQ, self.POS_ITEM_ID))
