@@ -53,13 +53,11 @@ def read(taggers: Sequence[Tagger], words: Words, pieces: Pieces) -> Spans:
     content = words.matching(r"\p{L}") & ~words.among(word_list("function"))
     first, last, confidence = _opinions(chance, words, content)
     inside, offsets = ranges(first, last)
-    weight = np.float32(1) - chance[inside, OUTSIDE, None]
+    weight = 1 - chance[inside, OUTSIDE, None]
 
     def vote(logits: Tensor) -> Scores:
-        mean: Scores = np.add.reduceat(weight * _softmax(logits[inside]), offsets) / np.add.reduceat(
-            weight, offsets
-        )
-        return mean
+        total = np.add.reduceat(weight * _softmax(logits[inside]), offsets)
+        return np.asarray(total / np.add.reduceat(weight, offsets), np.float32)
 
     link = _softmax(tags.link(last - 1, words.passage))[:, :-1]
     aspects = _aspects(_softmax(tags.aspect), link, first, last, words, content)

@@ -96,7 +96,7 @@ def opens(groups: Indexes) -> NDArray[np.bool_]:
 
 def run_numbers(opening: NDArray[np.bool_]) -> Indexes:
     """For each entry, the number of its run, from 0."""
-    return opening.cumsum(dtype=np.int64) - 1
+    return np.asarray(opening.cumsum() - 1)
 
 
 def run_starts(opening: NDArray[np.bool_]) -> Indexes:
