@@ -10,6 +10,7 @@ from typing import Any
 
 import recbole
 import yaml
+from recbole.evaluator import smaller_metrics
 from recbole.utils import ModelType, argument_list, get_model
 
 from recbole_fine import properties
@@ -98,6 +99,10 @@ def model_options(model: Any) -> dict[str, Any]:
 def every_model_option() -> set[str]:
     ours = (properties.read(f"models/{name}") for name in properties.names("models"))
     return set().union(*ours, *(_read_stock(f"model/{name}") for name in stock_names()))
+
+
+def bigger_is_better(metric: str) -> bool:
+    return metric.partition("@")[0] not in smaller_metrics
 
 
 def read_yaml(path: Path) -> Any:

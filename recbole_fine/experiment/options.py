@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat
 
 from recbole_fine.age.options import AgeOptions
 
-DEFAULT_MODEL = "FineRec"
+DEFAULT_MODEL = "FineRecPlus"
 
 
 class RunOptions(AgeOptions):

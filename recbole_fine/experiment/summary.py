@@ -5,7 +5,6 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from recbole.evaluator import smaller_metrics
 
 from recbole_fine.atomic import read_manifest
 from recbole_fine.bridge import lookup
@@ -30,7 +29,7 @@ def gather(
         for filtered in (False, True)
         if (own := [o for o in outcomes if (o.run.model, o.run.age_filter) == (entry.label, filtered)])
     ]
-    rows = summarise(table, metric, metric.partition("@")[0] not in smaller_metrics)
+    rows = summarise(table, metric, lookup.bigger_is_better(metric))
     results = Results(
         dataset=bench.folder.dataset,
         synthetic=read_manifest(bench.folder.data).get("synthetic", False),
