@@ -33,7 +33,7 @@ class FineRecPlus(Fitted, SequentialRecommender):
             ) from None
 
     def fit(self) -> dict[str, Any]:
-        vars(self).pop("scorer", None)
+        self.__dict__.pop("scorer", None)
         with fast_products():
             return state.to_arrays(fit(self.reviews, self.options, self.max_seq_length, self.unused.device))
 
@@ -46,5 +46,5 @@ class FineRecPlus(Fitted, SequentialRecommender):
         return self.scorer.scores(interaction[self.ITEM_SEQ].cpu().numpy(), times).numpy()
 
     def _load_from_state_dict(self, *arguments: Any) -> None:
-        vars(self).pop("scorer", None)
+        self.__dict__.pop("scorer", None)
         super()._load_from_state_dict(*arguments)
