@@ -5,8 +5,8 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-from recbole.evaluator import smaller_metrics
 
+from recbole_fine.bridge.lookup import bigger_is_better
 from recbole_fine.experiment import tables
 from recbole_fine.experiment.report import charts, data, privacy
 from recbole_fine.experiment.results import Results
@@ -29,7 +29,7 @@ def write_report(results: Results, reviews: Reviews | None) -> None:
 def _best(values: Iterable[float], metric: str) -> float | None:
     """None where there is nothing to tell apart."""
     distinct = set(values)
-    choose = min if metric.partition("@")[0] in smaller_metrics else max
+    choose = max if bigger_is_better(metric) else min
     return choose(distinct) if len(distinct) > 1 else None
 
 
