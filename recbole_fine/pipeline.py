@@ -43,16 +43,20 @@ def run(
     dataset: str,
     model: str | None = None,
     source: "Source | None" = None,
-    data_path: str | Path = DATA_PATH,
+    data_path: str | Path | None = None,
     command: list[str] | None = None,
     **options: Any,
 ) -> "Results":
     """Prepare `dataset` if need be, then train and evaluate `model`, or several divided by commas."""
-    for_prepare = {name: options.pop(name) for name in PrepareOptions.model_fields if name in options}
-    parse_options(PrepareOptions, for_prepare)
-    from recbole_fine.experiment.plan import make_plan
+    from recbole_fine.experiment.plan import make_plan, with_config_files
     from recbole_fine.experiment.runner import run_experiment
 
+    options = with_config_files(options)
+    options.pop("dataset", None)  # as in RecBole, the arguments override a file
+    filed_source, filed_path = options.pop("source", None), options.pop("data_path", DATA_PATH)
+    source, data_path = filed_source if source is None else source, data_path or filed_path
+    for_prepare = {name: options.pop(name) for name in PrepareOptions.model_fields if name in options}
+    parse_options(PrepareOptions, for_prepare)
     preset = _preset(dataset).run
     names = ["dataset", "model", "source", "data_path", *PrepareOptions.model_fields]
     make_plan(model, options, preset, names)  # a misspelt model should not cost an hour's extraction

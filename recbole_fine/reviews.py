@@ -78,9 +78,13 @@ class Reviews:
         """Seconds since 1970 if `dated`; else only an order."""
         return self.column("timestamp")
 
-    @property
+    @cached_property
     def dated(self) -> bool:
-        return bool(self.corpus.manifest.get("dated", True))
+        if "dated" in self.corpus.manifest:
+            return bool(self.corpus.manifest["dated"])
+        # Plain RecBole files without times get the rows' numbers in their place.
+        times = self.corpus.interactions["timestamp"]
+        return times.null_count() == 0 and not np.array_equal(times, np.arange(len(times)))
 
     @cached_property
     def starts(self) -> Indexes:

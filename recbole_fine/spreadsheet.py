@@ -2,8 +2,8 @@
 
 import polars as pl
 
-# What a spreadsheet would run as a formula. A bare signed word calls nothing, and ids often look like one.
-_FORMULA, _SIGNED_WORD = r"^\s*[=+\-@]|^[\t\r]", r"^[+-][\w.-]*$"
+# What a spreadsheet would run as a formula. A bare word after + - or @ calls nothing, and ids look so.
+_FORMULA, _SIGNED_WORD = r"^\s*[=+\-@]|^[\t\r]", r"^[+@-][\w.-]*$"
 
 
 def as_text(table: pl.DataFrame) -> pl.DataFrame:

@@ -51,9 +51,9 @@ class AgeFilter:
             paper.profile(reviews, options) if options.age_method == "paper" else joint.profile(reviews)
         )
         if profiles.children.is_empty():
-            cause = "too few ages" if reviews.dated else "no dates"
+            cause = "too few consistent ages" if reviews.dated else "no dates"
             log.warning(
-                "The reviews have %s to tell any child's age, so the age filter removes nothing.", cause
+                "An age filter fitted on %d reviews removes nothing: they have %s.", len(reviews), cause
             )
         items = reviews.catalogue.select("item_id", "title")
         return cls(options, profiles, reviews.user_ids, items, reviews.matrix())

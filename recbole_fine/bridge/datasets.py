@@ -29,6 +29,15 @@ class ReviewDataset(Dataset):
     def _download(self) -> None:
         raise UsageError(f"There is no dataset at {self.dataset_path}. Make one with `recbole-fine prepare`.")
 
+    def _load_inter_feat(self, token: str, dataset_path: str) -> None:
+        super()._load_inter_feat(token, dataset_path)
+        for option in ("USER_ID_FIELD", "ITEM_ID_FIELD"):
+            if self.inter_feat is None or self.config[option] not in self.inter_feat:
+                raise UsageError(
+                    f"{token}.inter has no field {self.config[option]}, or load_col leaves it out. "
+                    f"Name the right one with --{option}."
+                )
+
     def _fill_nan(self) -> None:
         # Now, while times are still float64 and no rating is filled with a mean that held-out rows share in.
         self.corpus = self._corpus()

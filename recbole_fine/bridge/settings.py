@@ -1,5 +1,6 @@
 """A model's RecBole settings under each protocol."""
 
+from pathlib import Path
 from typing import Any
 
 from recbole.evaluator import metric_types
@@ -7,6 +8,7 @@ from recbole.utils import EvaluatorType, ModelType
 
 from recbole_fine import properties
 from recbole_fine.bridge import lookup
+from recbole_fine.bridge.config import PlainConfig
 from recbole_fine.errors import UsageError, unknown
 
 _STOCK_ONLY = "It works under --protocol=recbole."
@@ -22,7 +24,7 @@ def model_settings(model: Any, given: dict[str, Any], stock: bool) -> dict[str, 
     if own.get("epochs") == 0:
         given = given | {"epochs": 0}  # a table's --epochs is not meant for a model without any
     if stock:
-        return {**defaults["any_protocol"], **own, **given}
+        return _with_stock_metrics(model, defaults["any_protocol"] | own | given)
 
     if (
         model.type in (ModelType.KNOWLEDGE, ModelType.DECISIONTREE)
@@ -39,6 +41,14 @@ def model_settings(model: Any, given: dict[str, Any], stock: bool) -> dict[str, 
     )
     settings["load_col"] = _with_review_fields(settings)
     return settings | _metrics(settings)
+
+
+def _with_stock_metrics(model: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    """RecBole's metrics depend on the kind of model, and it checks valid_metric only after an epoch."""
+    config = PlainConfig(model, Path("unread"), settings)
+    measured = _measured(config["metrics"], config["topk"])
+    usual = config["valid_metric"].lower()
+    return settings | _valid_metric(settings, usual if usual in measured else measured[0], measured)
 
 
 def _with_review_fields(settings: dict[str, Any]) -> Any:
@@ -66,14 +76,23 @@ def _metrics(settings: dict[str, Any]) -> dict[str, Any]:
         raise UsageError(
             "--metrics needs a name and --topk whole numbers, as in --metrics=Hit,NDCG --topk=10,20."
         )
-    measured = [
-        name if name == "gauc" else f"{name}@{k}" for name in names for k in sorted(topk, reverse=True)
-    ]
+    measured = _measured(metrics, topk)
     usual = next((name for name in measured if name.startswith("ndcg")), measured[0])
-    valid_metric = str(settings.get("valid_metric", usual)).lower()
-    if valid_metric not in measured:
-        raise UsageError(f"valid_metric {valid_metric} is not measured. Add it to --metrics and --topk.")
-    return {"metrics": metrics, "topk": topk, "valid_metric": valid_metric}
+    return {"metrics": metrics, "topk": topk} | _valid_metric(settings, usual, measured)
+
+
+def _measured(metrics: list[str], topk: list[int]) -> list[str]:
+    """The names under which RecBole reports the metrics, the largest k first."""
+    names = [metric.lower() for metric in metrics]
+    uncut = {name for name in names if name == "gauc" or metric_types[name] == EvaluatorType.VALUE}
+    return [name if name in uncut else f"{name}@{k}" for name in names for k in sorted(topk, reverse=True)]
+
+
+def _valid_metric(settings: dict[str, Any], usual: str, measured: list[str]) -> dict[str, str]:
+    name = str(settings.get("valid_metric", usual)).lower()
+    if name not in measured:
+        raise UsageError(f"valid_metric {name} is not measured. Add it to --metrics and --topk.")
+    return {"valid_metric": name}
 
 
 def _as_list(value: Any) -> list[Any]:

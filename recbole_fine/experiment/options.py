@@ -1,9 +1,9 @@
 """The options of a run that are ours. All others are RecBole's, or a model's."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, field_validator
 
 from recbole_fine.age.options import AgeOptions
 
@@ -35,3 +35,10 @@ class RunOptions(AgeOptions):
     refit: bool = Field(False, description="Before the test, train again with the validation reviews.")
     fit_all: bool = Field(False, description="After the test, train the saved model on all reviews.")
     age_filter: bool = Field(False, description="Report each model with and without the age filter.")
+
+    @field_validator("split_ratio", mode="before")
+    @classmethod
+    def _check_three_shares(cls, shares: Any) -> Any:
+        if not isinstance(shares, list | tuple) or len(shares) != 3:
+            raise ValueError("give the shares of training, validation and test, as in 0.8,0.1,0.1")
+        return shares

@@ -31,6 +31,7 @@ def claim(plan: Plan, dataset: Path) -> Iterator[RunFolder]:
     }
     resume = plan.options.resume
     path = plan.options.output or (_latest_like(request) if resume else None) or _new_folder(dataset.name)
+    path = path.expanduser()
     path.mkdir(parents=True, exist_ok=True)
     _check_free(path, request, resume)
     try:
@@ -66,6 +67,9 @@ def _check_free(path: Path, request: dict[str, Any], resume: bool) -> None:
             f"The run in {path} began with other {' and '.join(changed)} (see its {_CONFIG}). "
             "Repeat its command, or choose another --output."
         )
+    for label in begun["models"].keys() - request["models"].keys():
+        if any(RunFolder(path, request["dataset"]).entry(label).glob("*/runs.json")):
+            raise UsageError(f"{label} has finished in {path}, and would leave its table. Add it to --model.")
 
 
 def _changes(begun: dict[str, Any], request: dict[str, Any]) -> list[str]:

@@ -49,7 +49,7 @@ def make_plan(
     model: str | None, options: dict[str, Any], preset: dict[str, Any], other_option_names: Iterable[str] = ()
 ) -> Plan:
     given = {name: value if name == "output" else parse_value(value) for name, value in options.items()}
-    given = _read_config_files(given.pop("config_files", None) or []) | given
+    given = with_config_files(given)
     in_files = given.pop("model", None)
     models = parse_models(model or in_files or DEFAULT_MODEL)
     if not models:
@@ -88,6 +88,11 @@ def make_plan(
     labels = [entry.label for entry in entries]
     if repeated := next((label for label in labels if labels.count(label) > 1), None):
         raise UsageError(f"{repeated} is listed twice. Give one of them options, as in SASRec(n_layers=1).")
+    if len(valid_metrics := {entry.settings["valid_metric"] for entry in entries}) > 1:
+        raise UsageError(
+            f"RecBole measures these models differently ({', '.join(sorted(valid_metrics))}). Run them "
+            "apart, or give them the same --metrics and --eval_args."
+        )
     return Plan(options=run_options, entries=entries)
 
 
@@ -116,7 +121,10 @@ def _separate(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     return ours, {name: value for name, value in options.items() if name not in ours}
 
 
-def _read_config_files(paths: str | Path | list[str]) -> dict[str, Any]:
+def with_config_files(options: dict[str, Any]) -> dict[str, Any]:
+    """The options, with those of the YAML files in `config_files` in place of that one."""
+    paths = options.get("config_files") or []
+    paths = parse_value(paths) if str(paths).startswith("[") else paths
     if isinstance(paths, str) and not Path(paths).exists():
         paths = paths.replace(",", " ").split()
     settings: dict[str, Any] = {}
@@ -125,9 +133,7 @@ def _read_config_files(paths: str | Path | list[str]) -> dict[str, Any]:
             settings |= dict(lookup.read_yaml(path) or {})
         except (OSError, yaml.YAMLError, ValueError, TypeError) as error:
             raise UsageError(f"Cannot read the options in {path}: {error}") from error
-    if place := next((name for name in ("dataset", "data_path") if name in settings), None):
-        log.warning("%s in a config file is not used. Give it as --%s.", place, place)
-    return {name: value for name, value in settings.items() if name not in ("dataset", "data_path")}
+    return settings | {name: value for name, value in options.items() if name != "config_files"}
 
 
 def _check_names(options: dict[str, Any], models: Iterable[Any], others: list[str]) -> None:

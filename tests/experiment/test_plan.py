@@ -47,6 +47,8 @@ def test_values_are_read_and_never_evaluated(text, value):
         ("BPR", {"protocol": "recbole", "refit": "True"}, "does not go with"),
         ("BPR", {"protocol": "recbole", "exclude_seen": "False"}, "does not go with"),
         ("BPR", {"config_files": "absent.yaml"}, "absent.yaml"),
+        ("BPR", {"protocol": "recbole", "valid_metric": "MAP@10"}, "is not measured"),
+        ("BPR,FM", {"protocol": "recbole"}, "measures these models differently"),
         ("nowhere:Model", {}, "Cannot import"),
         ("json:JSONDecoder", {}, "not a RecBole model"),
     ],

@@ -6,6 +6,7 @@ import shutil
 import polars as pl
 import pytest
 
+from recbole_fine import pipeline
 from recbole_fine.errors import UsageError
 from recbole_fine.models import MODELS, REPLACEMENTS
 from recbole_fine.reviews import Reviews
@@ -179,6 +180,8 @@ def test_a_run_never_overwrites_another(run_toy, tmp_path, monkeypatch):
         run_toy("Pop", output=first.folder, resume=True, topk=5, refit=True)
     joined = run_toy("Pop,ItemKNN", output=first.folder, resume=True)
     assert (joined.runs[0], joined.runs[1].model) == (first.runs[0], "ItemKNN")
+    with pytest.raises(UsageError, match="ItemKNN has finished"):
+        run_toy("Pop", output=first.folder, resume=True)
     (tmp_path / "empty").mkdir()
     monkeypatch.chdir(tmp_path / "empty")
     one, two = (run_toy("BPR", output=None) for _ in range(2))
@@ -195,3 +198,39 @@ def test_tuning_gives_each_model_the_same_trials_and_keeps_the_best(run_toy):
         assert len({str(trial["settings"]) for trial in trials}) == 3
         assert run.valid["ndcg@20"] == max(trial["score"] for trial in trials)
         assert "embedding_size" not in run.chosen
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "metric"),
+    [("ALS", {"topk": 20}, "recall@20"), ("BPR", {}, "mrr@10"), ("FM", {"threshold": {"rating": 4}}, "auc")],
+)
+def test_recboles_protocol_validates_on_a_metric_that_it_measures(run_toy, model, options, metric):
+    results = run_toy(model, protocol="recbole", **options)
+    assert (results.protocol.valid_metric, results.failures) == (metric, [])
+
+
+def test_plain_files_with_other_fields_and_no_times(run_toy, toy_folder, tmp_path, monkeypatch):
+    (folder := tmp_path / "plain").mkdir()
+    rows = pl.read_csv(toy_folder / "toy.inter", separator="\t", columns=[0, 1])
+    rows.rename({"user_id:token": "who:token"}).write_csv(folder / "plain.inter", separator="\t")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with pytest.raises(UsageError, match="--USER_ID_FIELD"):
+        run_toy("ItemKNN", folder=folder, output="~/out")
+    with pytest.raises(UsageError, match="needs dates"):
+        run_toy("ItemKNN", folder=folder, output="~/out", USER_ID_FIELD="who", split="time")
+    results = run_toy("ItemKNN", folder=folder, output="~/out", USER_ID_FIELD="who")
+    assert results.folder == tmp_path / "out"
+    assert results.runs[0].test == run_toy("ItemKNN").runs[0].test
+
+
+def test_a_config_file_may_hold_any_option(tmp_path):
+    (tmp_path / "reviews.csv").write_text("user,item\nu,a\nu,b\nu,c\nv,a\nv,b\nv,c\nw,a\n")
+    settings = {
+        "source": tmp_path / "reviews.csv",
+        "data_path": tmp_path / "data",
+        "k_core": 2,
+        "model": "Pop",
+    }
+    (tmp_path / "a.yaml").write_text("".join(f"{name}: {value}\n" for name, value in settings.items()))
+    results = pipeline.run("shop", config_files=str(tmp_path / "a.yaml"), output=tmp_path / "run")
+    assert (results.runs[0].model, len(Reviews.load(tmp_path / "data/shop"))) == ("Pop", 6)
