@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import recbole
 from recbole.utils import init_seed
 
 from recbole_fine.errors import UsageError
@@ -11,6 +12,8 @@ _AT_MOST_THE_DATA = ("metrics_k", "reranker_CAN_NUM", "num_clusters")
 
 
 def build_model(config: Any, dataset: Any) -> Any:
+    if (config["model"], recbole.__version__) == ("FEARec", "1.2.0"):
+        raise UsageError("RecBole 1.2.0's FEARec can loop for ever. Use RecBole 1.2.1, on Python 3.11.")
     fewest = min(dataset.user_num, dataset.item_num) - 1
     for option in _AT_MOST_THE_DATA:
         if isinstance(config[option], int):

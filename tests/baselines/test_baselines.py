@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import recbole
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -117,7 +118,8 @@ def test_itemknn_scores_as_recboles_does(setting, method):
 @given(st.integers(0, 10**6), st.integers(1, 80), st.sampled_from([0, 0.5, 10]))
 def test_neighbours_are_recboles_even_among_ties(seed, k, shrink):
     bought = np.random.default_rng(seed).poisson(0.08, (50, 300)).astype(np.float32)
-    _, stock = ComputeSimilarity(csr_matrix(bought), topk=k, shrink=shrink).compute_similarity()
+    method = ["item"] if recbole.__version__ == "1.2.0" else []
+    _, stock = ComputeSimilarity(csr_matrix(bought), topk=k, shrink=shrink).compute_similarity(*method)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(neighbours, "PAIRS_A_CHUNK", 1000)
         ours = Neighbours(csr_array(bought.T), k, shrink=shrink, recbole_ties=True).of_rows(np.arange(300))
