@@ -28,7 +28,8 @@ class SavedRun:
         if not (path / "config.json").is_file():
             raise UsageError(f"{path} is not a run folder. Give the --output of `recbole-fine run`.")
         config = _read(path / "config.json")
-        results = _read(path / "results.json") if (path / "results.json").exists() else {"runs": []}
+        finished = any(path.glob("models/*/*/runs.json"))
+        results = _read(path / "results.json") if finished else {"runs": []}
         with reading(path):
             if not results["runs"]:
                 raise UsageError(f"No model has finished in {path}. Repeat its command with --resume.")
