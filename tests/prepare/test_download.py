@@ -60,6 +60,20 @@ def test_a_preset_downloads_once(mirror, sports, tmp_path):
     assert mirror.asked == [REVIEWS, ITEMS]
 
 
+def test_sports_runs_from_download_to_metrics(mirror, tmp_path):
+    said = {"reviewText": "The quality is excellent, and the price was great.", "overall": 5}
+    reviews = [
+        {"reviewerID": f"u{user}", "asin": f"i{(user + step) % 30}", "unixReviewTime": 1e9 + step, **said}
+        for user in range(60)
+        for step in range(6)
+    ]
+    mirror.files[REVIEWS] = gzip.compress("\n".join(map(json.dumps, reviews)).encode())
+    results = pipeline.run("sports", "FineRec", data_path=tmp_path, output=tmp_path / "run", epochs=2)
+    assert (results.failures, results.protocol.test_users) == ([], 60)
+    assert results.runs[0].test["hit@20"] > 0
+    assert (tmp_path / "sports/sports.opinion").read_text().count("\tPrice\t") == len(reviews)
+
+
 def test_a_missing_item_file_costs_only_the_titles(mirror, sports):
     del mirror.files[ITEMS]
     assert sports().counts["titles"] == 0
