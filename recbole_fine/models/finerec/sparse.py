@@ -128,7 +128,9 @@ def _to_columns(edges: Edges, weights: Tensor, table: Tensor) -> Tensor:
 
 
 def _dots(edges: Edges, rows: Tensor, columns: Tensor) -> Tensor:
-    if not rows.is_cpu:  # plain gathers suit a GPU, and cuSPARSE does not promise to take repeated edges
+    # Edges can repeat. cuSPARSE does not promise to take that, and on a CPU torch cuts a sparse result
+    # short when it has more entries than the matrix has cells.
+    if not rows.is_cpu or len(edges.row) > len(rows) * len(columns):
         return (rows[edges.row] * columns[edges.column]).sum(1)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR support is in beta state"
         dots = torch.sparse_csr_tensor(
