@@ -20,6 +20,7 @@ from recbole_fine.bridge.cpu import fast_products
 from recbole_fine.bridge.datasets import load_dataset
 from recbole_fine.bridge.sessions import Benchmark, FairSession, StockSession
 from recbole_fine.bridge.settings import model_settings
+from recbole_fine.experiment.plan import make_plan
 from recbole_fine.experiment.runner import run_experiment
 from recbole_fine.reviews import Reviews
 from recbole_fine.splits import TRAIN, split_reviews
@@ -87,7 +88,7 @@ def compare(peer, folder):
 
 def memory(folder):
     with tempfile.TemporaryDirectory() as scratch:
-        run_experiment(folder, "FineRec", {"epochs": 2, "output": Path(scratch) / "run"})
+        run_experiment(folder, make_plan("FineRec", {"epochs": 2, "output": Path(scratch) / "run"}, {}))
     print(f"{folder.name}: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GiB at peak")
 
 

@@ -59,10 +59,10 @@ def run(
     parse_options(PrepareOptions, for_prepare)
     preset = _preset(dataset).run
     names = ["dataset", "model", "source", "data_path", *PrepareOptions.model_fields]
-    make_plan(model, options, preset, names)  # a misspelt model should not cost an hour's extraction
+    plan = make_plan(model, options, preset, names)  # first, so that a misspelt model costs no extraction
     if manifest := prepare(source, dataset, data_path, **for_prepare):
         logger.info("%s", describe(dataset, manifest))
-    return run_experiment(Path(data_path).expanduser() / dataset, model, options, preset, command, names)
+    return run_experiment(Path(data_path).expanduser() / dataset, plan, command)
 
 
 def prepare(

@@ -63,11 +63,12 @@ def toy_folder(tmp_path_factory):
 @pytest.fixture
 def run_toy(toy_folder, tmp_path):
     """Run models on the toy dataset, each call into a new folder."""
+    from recbole_fine.experiment.plan import make_plan
     from recbole_fine.experiment.runner import run_experiment
 
     outputs = (tmp_path / f"run{number}" for number in range(100))
 
     def run(model, folder=toy_folder, **options):
-        return run_experiment(folder, model, {"output": next(outputs), "epochs": 2} | options)
+        return run_experiment(folder, make_plan(model, {"output": next(outputs), "epochs": 2} | options, {}))
 
     return run

@@ -3,7 +3,6 @@
 import logging
 import sys
 import traceback
-from collections.abc import Iterable
 from contextlib import redirect_stdout
 from itertools import product
 from pathlib import Path
@@ -14,7 +13,7 @@ from tqdm import tqdm
 
 from recbole_fine.errors import UsageError
 from recbole_fine.experiment.output import claim
-from recbole_fine.experiment.plan import Entry, make_plan
+from recbole_fine.experiment.plan import Entry, Plan
 from recbole_fine.experiment.report.page import write_report
 from recbole_fine.experiment.results import Failure, Results
 from recbole_fine.experiment.summary import gather
@@ -26,16 +25,8 @@ from recbole_fine.storage import write_text
 log = logging.getLogger(__name__)
 
 
-def run_experiment(
-    folder: Path,
-    model: str | None = None,
-    options: dict[str, Any] | None = None,
-    preset: dict[str, Any] | None = None,
-    command: list[str] | None = None,
-    other_option_names: Iterable[str] = (),
-) -> Results:
-    """Compare the comma-separated models on a folder of atomic files. `options` override the `preset`."""
-    plan = make_plan(model, options or {}, preset or {}, other_option_names)
+def run_experiment(folder: Path, plan: Plan, command: list[str] | None = None) -> Results:
+    """Compare the plan's models on a folder of atomic files."""
     if plan.options.tune:
         require_optuna()
     if not folder.is_dir():
@@ -65,13 +56,14 @@ def _run_all(bench: Workbench, command: list[str] | None) -> Results:
     failures: list[Failure] = []
     took: dict[str, float] = {}
     for number, (entry, seed) in enumerate(jobs):
-        if not bench.finished(entry, seed):
+        if not (finished := bench.finished(entry, seed)):
             left = _time_left([later.label for later, _ in jobs[number:]], took)
             log.info("Run %d of %d: %s, seed %d%s", number + 1, len(jobs), entry.label, seed, left)
             started = perf_counter()
             failures += _attempt(bench, entry, seed)
             took[entry.label] = perf_counter() - started
-        outcomes += bench.finished(entry, seed)
+            finished = bench.finished(entry, seed)
+        outcomes += finished
         results = gather(bench, outcomes, failures, command)
         if bench.plan.options.age_filter and number == len(jobs) - 1:
             results.ages = bench.age_filters.findings(_first_lists(outcomes))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from recbole_fine.experiment.plan import make_plan
 from recbole_fine.experiment.report.page import write_report
 from recbole_fine.experiment.results import Failure, Results
 from recbole_fine.experiment.runner import run_experiment
@@ -33,7 +34,7 @@ def report(toy_folder, tmp_path_factory):
 
     options = {"output": root / "run", "epochs": 3, "seeds": 2, "age_filter": True}
     command = ["recbole-fine", "run", f"--source={Path.home()}/{MARKUP}", "--url=http://me:hunter2@localhost"]
-    ran = run_experiment(folder, "Pop,BPR", options, command=command)
+    ran = run_experiment(folder, make_plan("Pop,BPR", options, {}), command=command)
     results = Results.model_validate_json(ran.model_dump_json().replace("BPR", json.dumps(MODEL)[1:-1]))
     results.folder, results.dataset = ran.folder, f"</title>{MARKUP}"
     results.failures = [Failure(model="NARM", seed=1, error=f"KeyError: 'u7' in {Path.home()}/a {MARKUP}")]

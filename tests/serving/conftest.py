@@ -8,6 +8,7 @@ import pytest
 import uvicorn
 
 from recbole_fine import Recommender
+from recbole_fine.experiment.plan import make_plan
 from recbole_fine.experiment.runner import run_experiment
 from recbole_fine.serving.server import create_app
 
@@ -20,7 +21,7 @@ def run(toy_folder, tmp_path_factory):
     root = tmp_path_factory.mktemp("serving")
     data = shutil.copytree(toy_folder, root / "toy")
     options = {"output": root / "made", "epochs": 1, "ties": "shuffle", "age_filter": True}
-    assert run_experiment(data, MODELS, options).failures == []
+    assert run_experiment(data, make_plan(MODELS, options, {})).failures == []
     shutil.rmtree(data)
     return (root / "made").rename(root / "moved [1]*")
 

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from recbole_fine import Recommender
+from recbole_fine.experiment.plan import make_plan
 from recbole_fine.experiment.runner import run_experiment
 
 pytest_plugins = ["tests.browser"]
@@ -27,7 +28,7 @@ def served(toy_folder, tmp_path_factory):
     manifest = json.loads((folder / "manifest.json").read_text())
     (folder / "manifest.json").write_text(json.dumps(manifest | {"attributes": [PRICE, "Quality", "Size"]}))
     return Recommender.load(
-        run_experiment(folder, "ItemKNN", {"output": root / "run", "age_filter": True}).folder
+        run_experiment(folder, make_plan("ItemKNN", {"output": root / "run", "age_filter": True}, {})).folder
     )
 
 
