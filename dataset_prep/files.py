@@ -1,5 +1,6 @@
 """Files that appear whole or not at all, and the place where they are made."""
 
+import errno
 import logging
 import os
 import shutil
@@ -14,6 +15,8 @@ from dataset_prep.errors import InputError
 
 logger = logging.getLogger(__name__)
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 @contextmanager
 def whole_file(path: Path, partial: Path | None = None) -> Iterator[BinaryIO]:
@@ -24,9 +27,20 @@ def whole_file(path: Path, partial: Path | None = None) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        _move(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _move(path: Path, target: Path) -> None:
+    """Rename, and put the new name on the disk."""
+    path.replace(target)
+    with suppress(OSError):  # Windows and some network file systems cannot sync a folder
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 @contextmanager
@@ -69,15 +83,31 @@ class WorkFolder:
     """Where `target` is made. `scratch` lasts for one attempt; `saved` lasts until an attempt succeeds."""
 
     def __init__(self, target: Path) -> None:
-        self._root = _beside(target, "work")
-        self.scratch, self.saved = self._root / "scratch", self._root / "saved"
+        self._target, self._root = target, _beside(target, "work")
+        self.scratch, self.saved, self._old = (self._root / name for name in ("scratch", "saved", "old"))
 
     def __enter__(self) -> "WorkFolder":
-        shutil.rmtree(self.scratch, ignore_errors=True)
+        self._tidy()
         self.scratch.mkdir(parents=True)
         return self
 
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        shutil.rmtree(self.scratch if failure else self._root, ignore_errors=True)
+    def __exit__(self, _: object, failure: BaseException | None, __: object) -> None:
+        self._tidy()
+        if failure is None:
+            shutil.rmtree(self.saved, ignore_errors=True)
         with suppress(OSError):  # it stays if it holds saved work
             self._root.rmdir()
+        if isinstance(failure, OSError) and failure.errno in _NO_ROOM:
+            failure.filename = str(self._target)  # a failed write does not say where
+
+    def publish(self, folder: Path) -> None:
+        """Make `folder` the target, in place of any that is there."""
+        if self._target.exists():
+            _move(self._target, self._old)
+        _move(folder, self._target)
+
+    def _tidy(self) -> None:
+        if self._old.exists() and not self._target.exists():  # `publish` was cut off between its two moves
+            _move(self._old, self._target)
+        for folder in (self._old, self.scratch):
+            shutil.rmtree(folder, ignore_errors=True)

@@ -49,10 +49,9 @@ def prepare(
             file.write(manifest.model_dump_json(indent=2).encode() + b"\n")
         if old := read_manifest(folder):
             _carry_over(place, {FILE_NAME, *old.files(folder.name), *manifest.files(folder.name)}, new)
-            place.rename(work.scratch / "old")
         elif place.exists():
             place.rmdir()
-        new.rename(place)
+        work.publish(new)
     return manifest
 
 

@@ -55,11 +55,10 @@ class RunFolder:
     def copy_data(self, source: Path) -> None:
         if self.data.exists():
             return
-        partial = self.data.with_name(".partial")
-        partial.mkdir(parents=True, exist_ok=True)
-        for file in _dataset_files(source):
-            shutil.copyfile(file, partial / file.name)
-        partial.rename(self.data)
+        with whole(self.data) as partial:
+            partial.mkdir()
+            for file in _dataset_files(source):
+                shutil.copyfile(file, partial / file.name)
 
     def save_reviews(self, reviews: Reviews) -> None:
         """Keep the reviews as RecBole filtered and numbered them, so that serving need not import it."""
