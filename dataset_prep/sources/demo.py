@@ -33,19 +33,13 @@ def write_demo(
     folder: Path, reviews: int = 5000, users: int | None = None, items: int = 480, seed: int = 2020
 ) -> Path:
     """Write a review file and its item file. By default a family writes ten reviews on average."""
-    path = folder / f"{_MARK}reviews_shop.jsonl"
-    shop = Shop(reviews, users or max(reviews // 10, 1), max(items, _SHELVES), seed)
-    with only_writer(path):
-        with whole_file(folder / f"{_MARK}meta_shop.jsonl") as file:
-            file.write(shop.catalogue().write_ndjson().encode())
-        with whole_file(path) as file:
-            for purchases in shop.purchases.iter_slices(_ROWS_A_WRITE):
-                file.write(shop.reviews(purchases).write_ndjson().encode())
-    return path
+    return Shop(reviews, users or max(reviews // 10, 1), max(items, _SHELVES), seed).write(folder)
 
 
 class Shop:
     """`purchases` holds the truth behind each review: user, item, time, child (an index) and age."""
+
+    activity_spread = 0.6  # of the logarithm of a family's number of reviews
 
     def __init__(self, reviews: int, users: int, items: int, seed: int) -> None:
         self._random = random = np.random.default_rng(seed)
@@ -54,7 +48,7 @@ class Shop:
         self._care = random.integers(len(words.TOPICS), size=users)
         self._child = random.choice(["son", "daughter", "boy", "girl"], (users, 2))
 
-        activity = random.lognormal(0, 0.6, users)
+        activity = random.lognormal(0, self.activity_spread, users)
         extra = random.choice(users, max(reviews - users, 0), p=activity / activity.sum())
         user = np.sort(np.concatenate([np.arange(users), extra])[:reviews])
         joined = _OPENING + random.uniform(0, 2, users) * _YEAR
@@ -66,6 +60,16 @@ class Shop:
         self.purchases = pl.DataFrame(
             {"user": user, "item": self._choose(user, age), "time": time, "child": child, "age": age}
         ).sort("time", maintain_order=True)
+
+    def write(self, folder: Path) -> Path:
+        path = folder / f"{_MARK}reviews_shop.jsonl"
+        with only_writer(path):
+            with whole_file(folder / f"{_MARK}meta_shop.jsonl") as file:
+                file.write(self.catalogue().write_ndjson().encode())
+            with whole_file(path) as file:
+                for purchases in self.purchases.iter_slices(_ROWS_A_WRITE):
+                    file.write(self.reviews(purchases).write_ndjson().encode())
+        return path
 
     def catalogue(self) -> pl.DataFrame:
         item = np.arange(self._items)
