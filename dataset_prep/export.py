@@ -14,6 +14,7 @@ from dataset_prep.opinions.llm.estimate import Estimate
 from dataset_prep.options import ExtractOptions, ReadOptions
 from dataset_prep.sources.columns import TEXTS
 from dataset_prep.sources.reviews import ReviewFile
+from dataset_prep.spread import Spread
 from dataset_prep.texts import Texts
 
 OPINION_COLUMNS = dict.fromkeys(["review_id", "attribute", "opinion", "aspect", "polarity"], pl.String)
@@ -31,13 +32,13 @@ def review_ids() -> pl.Expr:
     return pl.coalesce("review_id", (pl.col("row") + 1).cast(pl.String))
 
 
-def export_opinions(source: Path, out: Path, options: ExtractOptions) -> Counter[str]:
+def export_opinions(source: Path, out: Path, options: ExtractOptions, spread: Spread = map) -> Counter[str]:
     """Write a line an opinion. Returns the numbers of reviews and opinions, and the extractor's counts."""
     counts: Counter[str] = Counter()
     reviews, out = _read(source, options, counts), _checked(out, source)
     with first_writer(out), WorkFolder(out) as work:
         texts = _set_aside(reviews, work.scratch)  # so a broken line shows before the long step, not in it
-        extraction = Extraction(texts, options, work.saved)
+        extraction = Extraction(texts, options, work.saved, spread)
         counts["opinions"] = _write((batch.select(*OPINION_COLUMNS) for batch in extraction), out, work)
     extraction.finish()  # after the writing, so that a few failed reviews do not withhold the rest
     counts.update(extraction.counts)
@@ -50,12 +51,13 @@ def estimate_export(source: Path, options: ExtractOptions) -> Estimate:
         return estimate_extraction(_set_aside(_read(source, options, Counter()), Path(scratch)), options)
 
 
-def export_ages(source: Path, out: Path, options: ReadOptions) -> Counter[str]:
+def export_ages(source: Path, out: Path, options: ReadOptions, spread: Spread = map) -> Counter[str]:
     """Write a line an age mention. Returns the numbers of reviews and mentions."""
     counts: Counter[str] = Counter()
     reviews, out = _read(source, options, counts), _checked(out, source)
     with first_writer(out), WorkFolder(out) as work:
-        counts["ages"] = _write((batch.select(*AGE_COLUMNS) for batch in age_mentions(reviews)), out, work)
+        mentions = age_mentions(reviews, spread=spread)
+        counts["ages"] = _write((batch.select(*AGE_COLUMNS) for batch in mentions), out, work)
     return counts
 
 

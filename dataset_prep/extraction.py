@@ -1,11 +1,14 @@
-"""Run the extractors over many reviews, a batch at a time."""
+"""Run the extractors over many reviews, a shard at a time."""
 
 import hashlib
 import io
 import json
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from tqdm import tqdm
@@ -16,58 +19,104 @@ from dataset_prep.manifest import sha256
 from dataset_prep.opinions.extractor import choose_attributes, make_extractor
 from dataset_prep.opinions.llm.estimate import Estimate, estimate
 from dataset_prep.opinions.options import OpinionOptions
+from dataset_prep.spread import Spread
 from dataset_prep.texts import Texts, rebatch
 
-_AGE_BATCH = 250_000  # reviews; misspelt units are learned from each batch, so it is large
+logger = logging.getLogger(__name__)
+
+_AGE_SHARD = 250_000  # reviews; misspelt units are learned from each shard, so it is large
 
 
 class Extraction:
-    """The opinions of `texts`, in batches. Finished batches are kept in `saved` for a rerun after a fault."""
+    """The opinions of `texts`, in shards. Finished shards are kept in `saved` for a rerun after a fault."""
 
-    def __init__(self, texts: Texts, options: OpinionOptions, saved: Path) -> None:
-        sample = texts.sample()
-        self._texts = texts
-        self._extractor = make_extractor(options, sample)
-        self.attributes = self._extractor.attributes
+    def __init__(self, texts: Texts, options: OpinionOptions, saved: Path, spread: Spread = map) -> None:
+        self._texts, self._saved, self._spread = texts, saved, spread
+        self._reader = _Reader(options, texts.sample())
+        self.attributes = self._reader.extractor.attributes
         self.counts: Counter[str] = Counter()
-        # The LLM extractor saves each answer itself, and must be free to retry those that failed.
-        self._saved = None if options.extractor == "llm" else saved
-        settings = [options.quality, options.encoder, options.learned and sha256(options.learned)]
-        self._fingerprint = hashlib.sha256(json.dumps([settings, self.attributes, sample]).encode())
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         """The columns of `texts` but the text itself, and those of the extractor."""
+        shards = rebatch(self._texts, self._reader.extractor.batch_size)
         with tqdm(desc="Opinions", total=self._texts.count, unit=" reviews", disable=None) as progress:
-            for batch in rebatch(self._texts, self._extractor.batch_size):
-                opinions, counts = self._recall_or_extract(batch["text"].to_list())
+            find = self._ask if self._reader.options.extractor == "llm" else self._recall_or_extract
+            for opinions, counts in find(shards, progress):
                 self.counts.update(counts)
-                progress.update(batch.height)
-                yield _beside(batch, opinions)
+                yield opinions
 
     def finish(self) -> None:
         """Raises an InputError if reviews were left undone."""
-        self._extractor.finish()
+        self._reader.extractor.counts = self.counts  # with those of earlier attempts and of other machines
+        self._reader.extractor.finish()
 
-    def _recall_or_extract(self, texts: list[str]) -> tuple[pl.DataFrame, dict[str, int]]:
-        if self._saved is None:
-            return self._extract(texts)
-        fingerprint = self._fingerprint.copy()
-        fingerprint.update("\0".join(texts).encode())
-        path = self._saved / f"{fingerprint.hexdigest()}.parquet"
-        if path.is_file():
-            stored = path.read_bytes()
-            return pl.read_parquet(stored), json.loads(pl.read_parquet_metadata(stored)["counts"])
-        opinions, counts = self._extract(texts)
-        self._saved.mkdir(exist_ok=True)
-        packed = io.BytesIO()  # polars would report a full disk as an error of its own
+    def _ask(self, shards: Iterable[pl.DataFrame], progress: Any) -> Iterator[tuple[pl.DataFrame, Any]]:
+        """The LLM extractor saves each answer itself, and must be free to retry those that failed."""
+        if self._spread is not map:
+            logger.info("The LLM is asked from this machine alone, under one budget, rate limit and cache.")
+        for shard in shards:
+            yield self._reader.read(shard)
+            progress.update(shard.height)
+
+    def _recall_or_extract(
+        self, shards: Iterable[pl.DataFrame], progress: Any
+    ) -> Iterator[tuple[pl.DataFrame, Any]]:
+        """Save the missing shards in the order in which they finish, and then read all in their own."""
+        settings, names = self._reader.fingerprint(), []
+
+        def missing() -> Iterator[tuple[str, pl.DataFrame]]:
+            for shard in shards:
+                names.append(
+                    f"{hashlib.sha256(settings + shard.write_ndjson().encode()).hexdigest()}.parquet"
+                )
+                if (self._saved / names[-1]).is_file():
+                    progress.update(shard.height)
+                else:
+                    yield names[-1], shard
+
+        for name, reviews, packed in self._spread(self._reader.pack, missing()):
+            self._saved.mkdir(exist_ok=True)
+            with whole_file(self._saved / name) as file:
+                file.write(packed)
+            progress.update(reviews)
+        for name in names:
+            packed = (self._saved / name).read_bytes()
+            yield pl.read_parquet(packed), json.loads(pl.read_parquet_metadata(packed)["counts"])
+
+
+class _Reader:
+    """An extractor that travels as its recipe, so that a worker builds one for its own hardware."""
+
+    def __init__(self, options: OpinionOptions, sample: list[str], learned_hash: str | None = None) -> None:
+        self.options, self._sample = options, sample
+        self.extractor = make_extractor(options, sample)
+        self._learned_hash = sha256(options.learned) if options.learned else None
+        if learned_hash not in (None, self._learned_hash):
+            raise InputError(f"{options.learned} is another file here. Copy the --learned file to that path.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Attributes that were found are named, since other hardware might find others.
+        named = tuple(attribute.text for attribute in self.extractor.attributes)
+        change = {"learned": path.absolute()} if (path := self.options.learned) else {"attributes": named}
+        return _Reader, (self.options.model_copy(update=change), self._sample, self._learned_hash)
+
+    def fingerprint(self) -> bytes:
+        """Of all that decides a shard's opinions, but for the shard."""
+        settings = [self.options.quality, self._learned_hash, self.extractor.attributes, self._sample]
+        return hashlib.sha256(json.dumps(settings).encode()).digest()
+
+    def read(self, shard: pl.DataFrame) -> tuple[pl.DataFrame, Counter[str]]:
+        before = self.extractor.counts.copy()
+        opinions = _beside(shard, self.extractor.extract(shard["text"].to_list()))
+        return opinions, self.extractor.counts - before
+
+    def pack(self, named: tuple[str, pl.DataFrame]) -> tuple[str, int, bytes]:
+        """The shard's name, its number of reviews, and its opinions and counts as a Parquet file."""
+        name, shard = named
+        opinions, counts = self.read(shard)
+        packed = io.BytesIO()
         opinions.write_parquet(packed, compression="lz4", metadata={"counts": json.dumps(counts)})
-        with whole_file(path) as file:
-            file.write(packed.getbuffer())
-        return opinions, counts
-
-    def _extract(self, texts: list[str]) -> tuple[pl.DataFrame, dict[str, int]]:
-        before = self._extractor.counts.copy()
-        return self._extractor.extract(texts), self._extractor.counts - before
+        return name, shard.height, packed.getvalue()
 
 
 def estimate_extraction(texts: Texts, options: OpinionOptions) -> Estimate:
@@ -80,13 +129,25 @@ def estimate_extraction(texts: Texts, options: OpinionOptions) -> Estimate:
     return estimate(options, attributes, (text for batch in texts for text in batch["text"]))
 
 
-def age_mentions(reviews: Iterable[pl.DataFrame], paper_terms: bool = False) -> Iterator[pl.DataFrame]:
+def age_mentions(
+    reviews: Iterable[pl.DataFrame], paper_terms: bool = False, spread: Spread = map
+) -> Iterator[pl.DataFrame]:
     """The columns of `reviews` but the text itself, and those of `mine_ages`."""
-    for batch in rebatch(reviews, _AGE_BATCH):
-        from dataset_prep.ages.mining import mine_ages  # slow to import, and plain purchases do without
+    early: dict[int, pl.DataFrame] = {}
+    due = 0
+    for number, mentions in spread(partial(_mine, paper_terms), enumerate(rebatch(reviews, _AGE_SHARD))):
+        early[number] = mentions
+        while due in early:
+            yield early.pop(due)
+            due += 1
 
-        yield _beside(batch, mine_ages(batch["text"], paper_terms=paper_terms))
+
+def _mine(paper_terms: bool, numbered: tuple[int, pl.DataFrame]) -> tuple[int, pl.DataFrame]:
+    from dataset_prep.ages.mining import mine_ages  # slow to import, and plain purchases do without
+
+    number, shard = numbered
+    return number, _beside(shard, mine_ages(shard["text"], paper_terms=paper_terms))
 
 
-def _beside(batch: pl.DataFrame, findings: pl.DataFrame) -> pl.DataFrame:
-    return batch.drop("text")[findings["row"]].hstack(findings.drop("row"))
+def _beside(shard: pl.DataFrame, findings: pl.DataFrame) -> pl.DataFrame:
+    return shard.drop("text")[findings["row"]].hstack(findings.drop("row"))

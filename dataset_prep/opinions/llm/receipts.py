@@ -7,6 +7,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from dataset_prep.errors import InputError
+from dataset_prep.files import whole_file
 
 
 class Receipt(BaseModel):
@@ -31,9 +32,8 @@ class Receipts:
 
     def save(self, receipt: Receipt) -> None:
         self._folder.mkdir(exist_ok=True)
-        partial = self.path(receipt).with_suffix(".partial")
-        partial.write_text(receipt.model_dump_json(), encoding="utf-8")
-        partial.replace(self.path(receipt))
+        with whole_file(self.path(receipt)) as file:
+            file.write(receipt.model_dump_json().encode())
 
     def discard(self, receipt: Receipt) -> None:
         with self.lock:
