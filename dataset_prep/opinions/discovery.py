@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dataset_prep.opinions.attributes import Attribute
+from dataset_prep.opinions.attributes import AUTO, Attribute
 from dataset_prep.opinions.glossary import glossary, word_list
 from dataset_prep.opinions.lexicon import nearest
 from dataset_prep.opinions.meanings import Meanings
@@ -36,6 +36,7 @@ def find_attributes(words: Words, spans: Spans, meanings: Meanings) -> list[Attr
     ]
     for word in _commonest(words, heads[stated], ~alike(known, _RELATED)):
         candidates.setdefault(vocabulary[word].capitalize(), alike([vocabulary[word]]))
+    candidates.pop(AUTO.capitalize(), None)  # it could not be given back as --attributes
 
     covers = np.stack(list(candidates.values()), axis=1)  # [vocabulary, candidates]
     inside, offsets = ranges(spans.first, spans.last)
