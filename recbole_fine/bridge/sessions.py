@@ -118,7 +118,7 @@ class StockSession(Session):
     def __init__(self, config: Any) -> None:
         self.config = config
         init_seed(config["seed"], config["reproducibility"])
-        self.loaded = load_dataset(config, _stock_dataset_class(config))
+        self.loaded = load_dataset(config, stock_dataset_class(config))
         self.loader, *held_out = data_preparation(config, self.loaded)
         self.held_out = dict(zip(("valid", "test"), held_out, strict=True))
         self.dataset = self.loader._dataset
@@ -137,7 +137,7 @@ class StockSession(Session):
         return evaluation
 
 
-def _stock_dataset_class(config: Any) -> Any:
+def stock_dataset_class(config: Any) -> Any:
     by_type = {ModelType.SEQUENTIAL: "SequentialDataset", ModelType.KNOWLEDGE: "KnowledgeBasedDataset"}
     usual = getattr(stock_datasets, by_type.get(config["MODEL_TYPE"], "Dataset"))
     named = getattr(stock_datasets, f"{config['model']}Dataset", usual)
