@@ -11,10 +11,12 @@ from dataset_prep.extraction import Extraction, age_mentions
 from dataset_prep.files import WorkFolder
 from dataset_prep.given import given_opinions
 from dataset_prep.interactions import Interactions
+from dataset_prep.keywords import keywords
 from dataset_prep.manifest import Manifest, Source, recorded_options
 from dataset_prep.opinions.attributes import Attribute
 from dataset_prep.options import PrepareOptions
 from dataset_prep.sources.items import describe, read_items
+from dataset_prep.spread import Spread
 
 logger = logging.getLogger(__name__)
 
@@ -24,12 +26,18 @@ _OPINION = dict.fromkeys(["attribute", "opinion", "aspect", "polarity"], pl.Cate
 
 
 def write_contents(
-    path: Path, source: Source, options: PrepareOptions, item_file: Path | None, stem: Path, work: WorkFolder
+    path: Path,
+    source: Source,
+    options: PrepareOptions,
+    item_file: Path | None,
+    stem: Path,
+    work: WorkFolder,
+    spread: Spread,
 ) -> Manifest:
     """Write the files named `stem` plus an ending, and describe them."""
     interactions = Interactions(path, options, work.scratch)
     records = _item_records(interactions, item_file, options)  # before the long step, in case it is broken
-    opinions, attributes, extractor, undone = _opinions(interactions, options, work.saved)
+    opinions, attributes, extractor, undone = _opinions(interactions, options, work.saved, spread)
     if options.drop_unmentioned:
         mentioning = opinions.drop_nulls("attribute")["row"].unique().implode()
         fix = "They mention none of the attributes. Give --drop_unmentioned=False, or other --attributes."
@@ -46,10 +54,11 @@ def write_contents(
     def write(ending: str, batches: Iterable[pl.DataFrame]) -> int:
         return write_atomic(stem.with_name(f"{stem.name}.{ending}"), batches)
 
-    ages = list(_ages(interactions))
+    ages = list(_ages(interactions, spread))
     ranges = list(_title_ranges(items))
     logger.info("Writing %s", stem.name)
     write("age", ages + ranges)
+    write("keyword", _keywords(interactions))
     counts = {
         "rows": interactions.rows,
         "users": kept["user_code"].n_unique(),
@@ -100,7 +109,7 @@ def _item_records(
 
 
 def _opinions(
-    interactions: Interactions, options: PrepareOptions, saved: Path
+    interactions: Interactions, options: PrepareOptions, saved: Path, spread: Spread
 ) -> tuple[pl.DataFrame, list[Attribute], str | None, dict[str, int]]:
     """The opinions, their attributes, what made them, and its counts of reviews that it could not read."""
 
@@ -115,7 +124,7 @@ def _opinions(
         logger.info("There is no review text (--columns text=COLUMN), so there are no opinions.")
         return pl.DataFrame(schema={"row": pl.UInt32, **_OPINION}), [], None, {}
     logger.info("Extracting the opinions of %s reviews", f"{texts.count:,}")
-    extraction = Extraction(texts, options, saved)
+    extraction = Extraction(texts, options, saved, spread)
     opinions = pl.concat([compact(batch) for batch in extraction], rechunk=True)
     extraction.finish()
     return opinions, extraction.attributes, options.extractor, dict(extraction.counts)
@@ -131,13 +140,23 @@ def _in_order(opinions: pl.DataFrame, reviews: pl.DataFrame) -> Iterator[pl.Data
         )
 
 
-def _ages(interactions: Interactions) -> Iterator[pl.DataFrame]:
+def _keywords(interactions: Interactions) -> Iterator[pl.DataFrame]:
+    texts = interactions.texts.of(interactions.kept)
+    return (_with_reviews(found, interactions.valid) for found in keywords(texts))
+
+
+def _with_reviews(findings: pl.DataFrame, reviews: pl.DataFrame) -> pl.DataFrame:
+    """`reviews` is sorted by row."""
+    return reviews[reviews["row"].search_sorted(findings["row"])].hstack(findings.drop("row"))
+
+
+def _ages(interactions: Interactions, spread: Spread) -> Iterator[pl.DataFrame]:
     reviews = interactions.valid
     texts = interactions.texts.of(reviews)
     if texts.count:
         logger.info("Mining children's ages from %s reviews", f"{texts.count:,}")
-    for mentions in age_mentions(texts, paper_terms=True):
-        yield reviews[reviews["row"].search_sorted(mentions["row"])].hstack(mentions.drop("row"))
+    for mentions in age_mentions(texts, paper_terms=True, spread=spread):
+        yield _with_reviews(mentions, reviews)
 
 
 def _title_ranges(items: pl.DataFrame) -> Iterator[pl.DataFrame]:

@@ -17,12 +17,17 @@ from dataset_prep.options import PrepareOptions
 from dataset_prep.sources.demo import is_synthetic
 from dataset_prep.sources.items import find_item_file
 from dataset_prep.sources.table import check_file
+from dataset_prep.spread import Spread
 
 logger = logging.getLogger(__name__)
 
 
 def prepare(
-    source: Path | str, folder: Path | str, options: PrepareOptions | None = None, preset: str | None = None
+    source: Path | str,
+    folder: Path | str,
+    options: PrepareOptions | None = None,
+    preset: str | None = None,
+    spread: Spread = map,
 ) -> Manifest:
     """Make `folder` a dataset of that name, unless it already is the one for these files and options.
 
@@ -44,7 +49,7 @@ def prepare(
             return manifest
         new = work.scratch / "new"
         new.mkdir()
-        manifest = write_contents(source, origin, options, item_file, new / folder.name, work)
+        manifest = write_contents(source, origin, options, item_file, new / folder.name, work, spread)
         with whole_file(new / FILE_NAME) as file:
             file.write(manifest.model_dump_json(indent=2).encode() + b"\n")
         if old := read_manifest(folder):

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from dataset_prep.errors import InputError
 from dataset_prep.manifest import Manifest, read_manifest, recorded_options, sha256
 from dataset_prep.options import PrepareOptions
+from dataset_prep.spread import Spread
 
 DOWNLOADS = ".downloads"  # beside the datasets
 
@@ -40,7 +41,7 @@ def preset_source(preset: Preset, data_path: Path) -> Path:
 
 
 def prepare_dataset(
-    folder: Path, source: Path | None, preset: Preset, given: PrepareOptions
+    folder: Path, source: Path | None, preset: Preset, given: PrepareOptions, spread: Spread = map
 ) -> Manifest | None:
     """Bring `folder` up to date. Only the options set in `given` override the preset's.
 
@@ -51,7 +52,7 @@ def prepare_dataset(
     chosen = given.model_dump(exclude_unset=True)
     options = PrepareOptions(**preset.prepare | chosen)
     if source:
-        return prepare(source, folder, options)
+        return prepare(source, folder, options, spread=spread)
     manifest = read_manifest(folder)
     if manifest is None and (folder / f"{folder.name}.inter").is_file():
         if chosen:
@@ -63,12 +64,12 @@ def prepare_dataset(
     if manifest and not manifest.source.preset:
         options = PrepareOptions(**manifest.options | chosen)  # what the user chose then still holds
         earlier = _earlier_source(folder, manifest, options)
-        return prepare(earlier, folder, options) if earlier else manifest
+        return prepare(earlier, folder, options, spread=spread) if earlier else manifest
     # A finished download's dataset needs no network, unless files of the user's own may have changed.
     own_files = options.items or options.opinions or options.learned
     if manifest and preset.download and _fits(folder, manifest, options) and not own_files:
         return manifest
-    return prepare(preset_source(preset, folder.parent), folder, options, preset.name)
+    return prepare(preset_source(preset, folder.parent), folder, options, preset.name, spread)
 
 
 def _fits(folder: Path, manifest: Manifest, options: PrepareOptions) -> bool:
