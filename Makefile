@@ -7,7 +7,7 @@ install: .venv/installed
 
 .venv/installed: setup.py constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[tune,serve,dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[tune,serve,cluster,dev]"
 	touch $@
 
 demo: install
