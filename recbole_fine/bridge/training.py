@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from recbole_fine.bridge.building import build_model
 from recbole_fine.bridge.sessions import Session, StockSession
-from recbole_fine.bridge.weights import restore, snapshot
+from recbole_fine.bridge.weights import frozen, restore, snapshot
 from recbole_fine.storage import load_state, save_state
 
 log = logging.getLogger(__name__)
@@ -125,6 +125,7 @@ class _Training:
         hidden = None if self.config["show_progress"] else True
         batches = tqdm(self.session.loader, f"{self.name}, epoch {epoch + 1}", leave=False, disable=hidden)
         loss = self.session.train_epoch(self.trainer, batches, epoch)
+        self.model.zero_grad()  # frees them for the validation
         self.progress.epochs += 1
         return float(np.sum(loss)) / len(self.session.loader)
 
@@ -140,7 +141,8 @@ class _Training:
             sign * metrics[metric], best, progress.stale, config["stopping_step"]
         )
         if improved:
-            progress.valid, progress.best_epochs, self.best = metrics, progress.epochs, snapshot(self.model)
+            progress.valid, progress.best_epochs, self.best = metrics, progress.epochs, None  # room first
+            self.best = frozen(snapshot(self.model))
         return metrics[metric]
 
     def _log(self, point: dict[str, Any], seconds: float, epochs_left: int) -> None:

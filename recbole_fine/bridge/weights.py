@@ -6,10 +6,16 @@ import torch
 
 
 def snapshot(model: Any) -> dict[str, Any]:
-    weights = {name: _copy(value) for name, value in model.state_dict().items()}
+    """It shares the model's memory, so save it or pass it to `frozen` before the model trains on."""
     # RecBole lists whole feature layers here too. What they learn is among the weights already.
     other = {name: v for name, v in model.other_parameter().items() if not isinstance(v, torch.nn.Module)}
-    return {"weights": weights, "other": other}
+    return {"weights": dict(model.state_dict()), "other": other}
+
+
+def frozen(state: dict[str, Any]) -> dict[str, Any]:
+    """A snapshot with weights of its own, which take no room on a GPU."""
+    weights = {k: v.to("cpu", copy=True) if torch.is_tensor(v) else v for k, v in state["weights"].items()}
+    return state | {"weights": weights}
 
 
 def restore(model: Any, state: dict[str, Any], device: torch.device) -> None:
@@ -22,7 +28,3 @@ def restore(model: Any, state: dict[str, Any], device: torch.device) -> None:
     model.load_state_dict(state["weights"])
     other = {name: state["other"][name] for name in model.other_parameter() if name in state["other"]}
     model.load_other_parameter({name: v.to(device) if torch.is_tensor(v) else v for name, v in other.items()})
-
-
-def _copy(value: Any) -> Any:
-    return value.clone() if torch.is_tensor(value) else value

@@ -113,7 +113,7 @@ class Network(nn.Module):
         """Equations 1 to 8 for every user and item, with nothing hidden."""
         visible = self.graph.everything()
         users, items = self.convolve(visible)
-        peer_mean = self.graph.similar_users.mean(None, users)
+        peer_mean = self.graph.similar_users.mean_of_all(users)
         return Tables(
             self.fuse_user(users, peer_mean), self.fuse_history(items), self.fuse_items(users, items, visible)
         )

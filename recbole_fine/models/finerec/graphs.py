@@ -10,10 +10,11 @@ from torch import Tensor, nn
 
 from recbole_fine.models.finerec.neighbours import strongest_neighbours
 from recbole_fine.models.finerec.nodes import Nodes
-from recbole_fine.models.finerec.sparse import Edges, PairIndex, constant
+from recbole_fine.models.finerec.sparse import Adjacency, Edges, PairIndex, constant
 from recbole_fine.reviews import Reviews
 
 OPINION_WIDTH = 32  # principal directions of the opinion vectors that reach the learned map
+_WORDS_A_CHUNK = 16_384  # the vectors of millions of reviews would take gigabytes as float32
 
 
 class Visible(NamedTuple):
@@ -42,7 +43,7 @@ class InteractionGraph(nn.Module):
         self.users_of = Edges(item[by_item], user[by_item], (n_items, n_users))
 
         node, neighbour, fragile = strongest_neighbours(links, max_neighbours)
-        self.similar_users = Edges(node, neighbour, (n_users, n_users))
+        self.similar_users = Adjacency(node, neighbour, n_users)
         self.is_fragile_user_pair = constant(fragile)
         node, neighbour, fragile = strongest_neighbours(csr_array(links.T), max_neighbours)
         self.similar_items = Edges(node, neighbour, (n_items, n_items))
@@ -125,12 +126,16 @@ def _edge_vectors(
     words = words.fill_null("")
     word = words.rank("dense").to_numpy().astype(np.int64) - 1
     vectors = reviews.opinion_vectors(words.unique().sort())
-    weighted = vectors * np.sqrt(np.bincount(word), dtype=np.float32)[:, None]
+    cuts = range(_WORDS_A_CHUNK, len(vectors), _WORDS_A_CHUNK)
+    chunks, roots = np.split(vectors, cuts), np.split(np.sqrt(np.bincount(word), dtype=np.float32), cuts)
     # Not centred, so that words without a vector stay at zero.
-    axes = np.linalg.eigh((weighted.T @ weighted).astype(np.float64)).eigenvectors[:, ::-1][:, :OPINION_WIDTH]
+    weighted = (chunk * root[:, None] for chunk, root in zip(chunks, roots, strict=True))
+    moments = np.sum([part.T @ part for part in weighted], axis=0, dtype=np.float64)
+    axes = np.linalg.eigh(moments).eigenvectors[:, ::-1][:, :OPINION_WIDTH]
     # An axis has no natural sign, and a saved model must meet the same one on another machine.
-    axes = axes * np.sign((axes**3).sum(0))
+    axes = (axes * np.sign((axes**3).sum(0))).astype(np.float32)
+    projected = np.concatenate([chunk @ axes for chunk in chunks])
     means = csr_array((1 / np.bincount(edge)[edge], (edge, word)), (n_edges, len(vectors)))
     fingerprints = means @ np.random.default_rng(0).random(len(vectors))
     _, first, which = np.unique(fingerprints, return_index=True, return_inverse=True)
-    return (means[first] @ (vectors @ axes.astype(np.float32))).astype(np.float32), torch.from_numpy(which)
+    return (means[first] @ projected).astype(np.float32), torch.from_numpy(which)

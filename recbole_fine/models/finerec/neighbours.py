@@ -27,10 +27,7 @@ def strongest_neighbours(links: csr_array, cap: int) -> tuple[Tensor, Tensor, Te
     _, firsts = np.unique(paths // _BLOCK_PATHS, return_index=True)
     blocks = []
     for start, stop in pairwise([*firsts, links.shape[0]]):
-        shared = (links[start:stop] @ members).tocoo()
-        others = shared.row + start != shared.col
-        node, neighbour = shared.row[others].astype(np.int64), shared.col[others].astype(np.int64)
-        strength = shared.data[others] + random.random(len(node))
+        node, neighbour, strength = _contenders(links[start:stop] @ members, start, cap, random)
         rank = _ranks(node, strength)
         bar = np.ones(stop - start)
         bar[node[rank == cap]] = strength[rank == cap]
@@ -41,6 +38,24 @@ def strongest_neighbours(links: csr_array, cap: int) -> tuple[Tensor, Tensor, Te
         torch.from_numpy(np.concatenate(part)) for part in zip(*blocks, strict=True)
     )
     return nodes, neighbours, fragile
+
+
+def _contenders(
+    shared: csr_array, start: int, cap: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(node - `start`, neighbour, shared columns plus a lot), for each node's `cap` + 1 strongest and a few more.
+
+    Most pairs share one column and lose the draw, and sorting them all would take most of the time.
+    """
+    sizes = np.diff(shared.indptr)
+    node = np.repeat(np.arange(len(sizes), dtype=shared.indices.dtype), sizes)
+    others = shared.indices != node + start
+    strength = np.zeros(shared.nnz)
+    strength[others] = shared.data[others] + random.random(np.count_nonzero(others))
+    # So many pass this bar on average that fewer than `cap` + 1 do with a chance under 1e-12.
+    bar = np.maximum(2 - (2 * cap + 40) / sizes.clip(1), 1)
+    kept = np.flatnonzero(strength >= np.repeat(bar, sizes))
+    return node[kept].astype(np.int64), shared.indices[kept].astype(np.int64), strength[kept]
 
 
 def _ranks(group: np.ndarray, value: np.ndarray) -> np.ndarray:

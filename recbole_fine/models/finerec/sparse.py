@@ -17,21 +17,12 @@ def constant(values: Any) -> Tensor:
     return nn.Buffer(torch.as_tensor(values), persistent=False)
 
 
-class Edges(nn.Module):
-    """Edges from rows to columns, sorted by row: a CSR matrix without values.
+class Adjacency(nn.Module):
+    """Edges from rows to columns, sorted by row: a CSR matrix without values."""
 
-    The transpose is kept too, so that the backward pass gathers as the forward pass does. That is
-    faster than scattering, and adds in the same order on any number of threads.
-    """
-
-    def __init__(self, row: Tensor, column: Tensor, shape: tuple[int, int]) -> None:
+    def __init__(self, row: Tensor, column: Tensor, n_rows: int) -> None:
         super().__init__()
-        self.shape = shape
-        self.row, self.column = constant(row), constant(column)
-        self.starts = constant(_starts(row, shape[0]))
-        self.by_column = constant(column.argsort(stable=True))
-        self.row_by_column = constant(row[self.by_column])
-        self.column_starts = constant(_starts(column, shape[1]))
+        self.column, self.starts = constant(column), constant(_starts(row, n_rows))
 
     def of(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """The edges of `rows`: for each, its position in `rows` and its index here."""
@@ -40,6 +31,25 @@ class Edges(nn.Module):
         position = torch.repeat_interleave(counts)
         shift = (first + counts - counts.cumsum(0)).index_select(0, position)
         return position, shift + torch.arange(len(position), device=rows.device)
+
+    def mean_of_all(self, table: Tensor) -> Tensor:
+        """[rows, width]: the mean vector in `table` of each row's columns."""
+        return embedding_bag(self.column, table, self.starts, mode="mean", include_last_offset=True)
+
+
+class Edges(Adjacency):
+    """The same with the transpose, for edges that training passes through.
+
+    The backward pass then gathers as the forward pass does. That is faster than scattering, and adds in the
+    same order on any number of threads.
+    """
+
+    def __init__(self, row: Tensor, column: Tensor, shape: tuple[int, int]) -> None:
+        super().__init__(row, column, shape[0])
+        self.shape, self.row = shape, constant(row)
+        self.by_column = constant(column.argsort(stable=True))
+        self.row_by_column = constant(row[self.by_column])
+        self.column_starts = constant(_starts(column, shape[1]))
 
     def totals(self, values: Tensor) -> Tensor:
         """For each edge, the sum of `values` [edges] over its row."""
@@ -55,9 +65,9 @@ class Edges(nn.Module):
         degrees = visible.new_zeros(self.shape[1]).scatter_add(0, self.column, visible)
         return visible / (self.totals(visible) * degrees[self.column]).clamp_min(1).sqrt()
 
-    def mean(self, visible: Tensor | None, table: Tensor) -> Tensor:
+    def mean(self, visible: Tensor, table: Tensor) -> Tensor:
         """[rows, width]: the mean vector in `table` of each row's columns, over edges with `visible` 1."""
-        hidden = self.row[:0] if visible is None else (~visible).nonzero()[:, 0]
+        hidden = (~visible).nonzero()[:, 0]
         counts = self.starts.diff() - torch.bincount(self.row[hidden], minlength=self.shape[0])
         shares = counts.clamp_min_(1).to(torch.promote_types(table.dtype, torch.float32)).reciprocal_()
         return self.sum(shares.to(table.dtype).index_select(0, self.row).index_fill_(0, hidden, 0), table)
