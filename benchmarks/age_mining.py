@@ -2,12 +2,12 @@
 
 import math
 import sys
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
+from measure import Pair, seconds
 from nltk import RegexpParser, RegexpTagger, wordpunct_tokenize
 
 from dataset_prep.ages.candidates import phrase_pattern
@@ -15,6 +15,7 @@ from dataset_prep.ages.mining import mine_ages
 from dataset_prep.ages.spellings import learn_spellings
 from dataset_prep.ages.titles import stated_ranges
 from dataset_prep.ages.words import NUMBER_WORD, UNITS
+from recbole_fine import pipeline
 
 BASELINE_REVIEWS = 1_000
 COPIES = 6
@@ -67,6 +68,13 @@ def tag_every_word(texts: pl.Series) -> None:
             parser.parse(tagger.tag(words))
 
 
+def pairs(source: Path, texts: pl.Series):
+    """The paper's way is scaled up from its first reviews."""
+    sample = texts.head(BASELINE_REVIEWS)
+    theirs = seconds(tag_every_word, sample) * len(texts) / len(sample)
+    yield Pair("ages()", seconds(pipeline.ages, source, best_of=2), "NLTK on every word", theirs)
+
+
 def speed(data: Path) -> None:
     pacifier = pl.read_csv(data / "baby/pacifier.tsv.gz", separator="\t", quote_char=None, infer_schema=False)
     texts = pl.concat([pacifier["review_body"], pl.read_parquet(data / "baby/text_only.parquet")["text"]])
@@ -82,9 +90,7 @@ def speed(data: Path) -> None:
         ("the prefilter's scan alone", many, lambda some: some.to_frame().lazy().select(scan).collect()),
     ]
     for name, some, work in runs:
-        start = time.perf_counter()
-        work(some)
-        taken = time.perf_counter() - start
+        taken = seconds(work, some)
         print(f"{name}: {len(some):,} reviews in {taken:.2f} s, {len(some) / taken:,.0f} a second")
 
 

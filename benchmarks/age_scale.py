@@ -1,13 +1,11 @@
 """`prepare` and the filter on synthetic data of the paper's size: python benchmarks/age_scale.py FOLDER"""
 
-import multiprocessing
-import resource
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from measure import apart, peak
 
 from dataset_prep.sources.demo import write_demo
 from recbole_fine import pipeline
@@ -18,10 +16,8 @@ REQUESTS, BATCH = 4096, 128
 
 
 def report(step: str, start: float) -> None:
-    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     print(
-        f"{step}: {time.process_time() - start:.1f} CPU seconds, {peak / 1e6:.2f} GB at peak so far",
-        flush=True,
+        f"{step}: {time.process_time() - start:.1f} CPU seconds, {peak():.2f} GB at peak so far", flush=True
     )
 
 
@@ -43,5 +39,4 @@ def prepare_and_filter(source: Path, folder: Path) -> None:
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     source = write_demo(folder, reviews=915_446, users=531_890, items=64_426)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:  # a peak of its own
-        process.submit(prepare_and_filter, source, folder).result()
+    apart(prepare_and_filter, source, folder)

@@ -1,13 +1,11 @@
 """Our ItemKNN and ALS beside RecBole's and implicit's: python benchmarks/baselines.py PREPARED_FOLDER"""
 
-import multiprocessing
-import resource
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from types import SimpleNamespace
 
 from implicit.cpu.als import AlternatingLeastSquares
+from measure import Pair, apart, peak, show
 from recbole.model.general_recommender.itemknn import ItemKNN as StockItemKNN
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
@@ -17,10 +15,11 @@ from recbole_fine.models.als import ALS
 from recbole_fine.models.itemknn import ItemKNN
 from recbole_fine.reviews import Reviews
 
+PEERS = {"ItemKNN": "RecBole's ItemKNN", "ALS": "implicit's ALS"}
 FIELDS = {"USER_ID_FIELD": "user", "ITEM_ID_FIELD": "item", "NEG_PREFIX": "neg_", "device": "cpu", "seed": 0}
 
 
-def fit(name: str, folder: str):
+def fit(name: str, folder):
     """Seconds until the model can score any user, the process's peak GB, and any item weights."""
     reviews = Reviews.load(folder)
     matrix, sizes = csr_matrix(reviews.matrix()), {"user": reviews.n_users, "item": reviews.n_items}
@@ -39,14 +38,22 @@ def fit(name: str, folder: str):
             )
     else:
         ALS(config, dataset).before_training()
-    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, weights
+    return time.perf_counter() - start, peak(), weights
+
+
+def pairs(folder, fit=fit):
+    for name, peer in PEERS.items():
+        yield Pair(f"Fit {name}", fit(name, folder)[0], peer, fit(peer, folder)[0])
 
 
 if __name__ == "__main__":
-    found = []
-    for name in ["RecBole's ItemKNN", "ItemKNN", "implicit's ALS", "ALS"]:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:  # a peak of its own
-            seconds, peak, weights = process.submit(fit, name, sys.argv[1]).result()
-        print(f"{name}: {seconds:.2f} s, {peak:.2f} GB at peak", flush=True)
-        found.append(weights)
-    print(f"ItemKNN weights that differ: {(found[0] != found[1]).nnz} of {found[0].nnz}")
+    weights = {}
+
+    def fit_apart(name, folder):
+        _, most, weights[name] = found = apart(fit, name, folder)
+        print(f"{name}: {most:.2f} GB at peak")
+        return found
+
+    show(pairs(sys.argv[1], fit_apart))
+    ours, theirs = weights["ItemKNN"], weights[PEERS["ItemKNN"]]
+    print(f"ItemKNN weights that differ: {(ours != theirs).nnz} of {theirs.nnz}")

@@ -6,19 +6,18 @@ Each side runs in a process of its own, so that stock RecBole has none of our pa
 aliases without which it does not start.
 """
 
-import multiprocessing
 import sys
 import tempfile
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
 from itertools import islice
 from pathlib import Path
 from time import perf_counter
 
 import numpy as np
+from measure import Pair, apart, seconds, show
 
-BATCHES = 12
+MODELS = {"evaluate": ("BPR", "SASRec"), "train": ("SASRec", "GRU4Rec", "NARM")}
 SETTINGS = {
     "metrics": ["Hit", "NDCG"],
     "topk": [10, 20],
@@ -27,7 +26,7 @@ SETTINGS = {
 }
 
 
-def stock(task, name, folder):
+def stock(task, name, folder, batches):
     warnings.simplefilter("ignore")
     sys.argv = sys.argv[:1]
     vars(np).update(float_=np.float64, complex_=np.complex128, unicode_=np.str_)
@@ -50,53 +49,46 @@ def stock(task, name, folder):
         init_seed(config["seed"], config["reproducibility"])
         trainer = get_trainer(config["MODEL_TYPE"], name)(config, kind(config, train.dataset))
         if task == "train":
-            return step_seconds(lambda batches: trainer._train_epoch(batches, 0), train), None
+            return step_seconds(lambda some: trainer._train_epoch(some, 0), train, batches), None
         metrics = trainer.evaluate(test, load_best_model=False)
         return perf_counter() - started, {metric: float(value) for metric, value in metrics.items()}
 
 
-def ours(task, name, folder):
+def ours(task, name, folder, batches):
     warnings.simplefilter("ignore")
-    from recbole_fine.bridge import lookup, patches
-    from recbole_fine.bridge.building import build_model
-    from recbole_fine.bridge.config import PlainConfig
-    from recbole_fine.bridge.datasets import load_dataset
-    from recbole_fine.bridge.sessions import Benchmark, FairSession
-    from recbole_fine.bridge.settings import model_settings
-    from recbole_fine.reviews import Reviews
-    from recbole_fine.splits import TRAIN, split_reviews
+    from training import fair_session, training_on
 
-    kind = lookup.model_class(name)
+    from recbole_fine.bridge import lookup, patches
+
+    lookup.model_class(name)  # no side is timed while it imports
     patches.apply()
     started = perf_counter()
-    config = PlainConfig(kind, folder, model_settings(kind, SETTINGS, stock=False))
-    loaded = load_dataset(config)
-    split = split_reviews(Reviews.of(loaded.corpus), "leave_one_out", (1, 1, 1), None)
     # Masked as stock RecBole masks, so that the results can be compared.
-    session = FairSession(Benchmark(loaded, split, exclude_seen=name == "BPR"), config, split.through(TRAIN))
-    model = build_model(config, session.dataset)
+    session, model = fair_session(name, folder, SETTINGS, exclude_seen=name == "BPR")
     if task == "train":
-        trainer = session.trainer(model)
-        return step_seconds(lambda batches: session.train_epoch(trainer, batches, 0), session.loader), None
+        return step_seconds(training_on(session, model), session.loader, batches), None
     metrics = session.evaluate(model, "test").metrics
     return perf_counter() - started, metrics
 
 
-def step_seconds(train_on, loader):
-    train_on(islice(loader, BATCHES // 2))
-    started = perf_counter()
-    train_on(islice(loader, BATCHES))
-    return (perf_counter() - started) / BATCHES
+def step_seconds(train_on, loader, batches):
+    train_on(islice(loader, batches // 2))
+    return seconds(train_on, islice(loader, batches)) / min(batches, len(loader))
 
 
-def apart(side, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(side, *arguments).result()
+def each(side, jobs, *arguments):
+    return [side(*job, *arguments) for job in jobs]
+
+
+def pairs(folder: Path, tasks=MODELS, batches: int = 12):
+    jobs = [(task, name) for task in tasks for name in MODELS[task]]
+    sides = (apart(each, side, jobs, folder, batches) for side in (stock, ours))
+    for (task, name), (slow, expected), (fast, found) in zip(jobs, *sides, strict=True):
+        if found != expected:  # as where users have under three reviews, whom stock RecBole tests too
+            print(f"{name}: stock RecBole finds {expected}, and the bridge {found}", file=sys.stderr)
+        job = f"{name}'s training step" if task == "train" else f"Load, split and test {name}"
+        yield Pair(job, fast, "stock RecBole", slow)
 
 
 if __name__ == "__main__":
-    task, folder = sys.argv[1], Path(sys.argv[2]).resolve()
-    for name in ("SASRec", "GRU4Rec", "NARM") if task == "train" else ("BPR", "SASRec"):
-        (slow, expected), (fast, found) = (apart(side, task, name, folder) for side in (stock, ours))
-        equal = f", equal results: {found == expected} {found}" if found else ""
-        print(f"{name}: stock {slow:.3f} s, ours {fast:.3f} s, {slow / fast:.1f} times{equal}", flush=True)
+    show(pairs(Path(sys.argv[2]).resolve(), [sys.argv[1]]))

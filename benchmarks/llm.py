@@ -10,11 +10,13 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import openai
 import polars as pl
+from measure import Pair
 from pydantic import BaseModel
 
 from dataset_prep.opinions.attributes import Attribute
@@ -23,7 +25,8 @@ from dataset_prep.opinions.llm.options import LlmOptions
 from dataset_prep.opinions.llm.prompts import Prompts
 from dataset_prep.opinions.llm.replies import Claim
 
-REVIEWS = 2000
+REVIEWS, WARM_UP = 2000, 10
+PEER = "chat.completions.parse"
 ATTRIBUTES = [Attribute(name) for name in ("Food", "Service", "Price", "Ambience")]
 
 
@@ -70,17 +73,37 @@ def parse(options, texts):
         list(pool.map(ask, texts))
 
 
-if __name__ == "__main__":
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    multiprocessing.get_context("fork").Process(target=server.serve_forever, daemon=True).start()
-    texts = pl.read_ndjson(Path(sys.argv[1], "yelp/review.jsonl.gz"), n_rows=REVIEWS)["text"].to_list()
-    with tempfile.TemporaryDirectory() as cache:
-        url = f"http://127.0.0.1:{server.server_port}/v1"
+@contextmanager
+def instant_server():
+    """Its address. It has a process of its own, so that its CPU time is not the client's."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        process = multiprocessing.get_context("fork").Process(target=server.serve_forever, daemon=True)
+        process.start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/v1"
+        finally:
+            process.terminate()
+
+
+def costs(texts):
+    """Each way's CPU time and time by the clock for a review, after some reviews to warm up on."""
+    found, timed = {}, texts[WARM_UP:]
+    with instant_server() as url, tempfile.TemporaryDirectory() as cache:
         options = LlmOptions(llm_model="instant", llm_base_url=url, llm_cache=cache)
-        for name, run in [("chat.completions.parse", parse), ("extractor", extract), ("rerun", extract)]:
-            run(options, texts[:10])
-            wall, cpu = time.perf_counter(), time.process_time()
-            run(options, texts[10:])
-            wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-            count = len(texts) - 10
-            print(f"{name:24}{1000 * cpu / count:6.2f} CPU ms a review {count / wall:8.0f} reviews a second")
+        for name, run in [(PEER, parse), ("extractor", extract), ("rerun", extract)]:
+            run(options, texts[:WARM_UP])
+            cpu, wall = time.process_time(), time.perf_counter()
+            run(options, timed)
+            found[name] = (time.process_time() - cpu) / len(timed), (time.perf_counter() - wall) / len(timed)
+    return found
+
+
+def pairs(texts):
+    found = costs(texts)
+    yield Pair("LLM extractor, CPU time a review", found["extractor"][0], f"openai's {PEER}", found[PEER][0])
+
+
+if __name__ == "__main__":
+    texts = pl.read_ndjson(Path(sys.argv[1], "yelp/review.jsonl.gz"), n_rows=REVIEWS)["text"].to_list()
+    for name, (cpu, wall) in costs(texts).items():
+        print(f"{name:24}{1000 * cpu:6.2f} CPU ms a review {1 / wall:8.0f} reviews a second")

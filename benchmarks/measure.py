@@ -34,6 +34,10 @@ class Pair(NamedTuple):
     is_floor: bool = False
 
 
+def floor(job: str, ours: float, beside: str, theirs: float) -> Pair:
+    return Pair(job, ours, beside, theirs, is_floor=True)
+
+
 def seconds(call: Callable, *arguments, best_of: int = 1, **options) -> float:
     times = []
     for _ in range(best_of):

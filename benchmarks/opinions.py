@@ -8,14 +8,14 @@ speed     words a second of the whole `opinions` command, start-up included, and
 import argparse
 import gzip
 import json
-import os
 import re
-import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
 from itertools import islice
 from pathlib import Path
+
+from measure import command
 
 from dataset_prep.export import export_opinions
 from dataset_prep.opinions.options import LearnOptions
@@ -102,21 +102,10 @@ def speed(arguments, scratch):
         for line in islice(lines, arguments.reviews):
             words += len(json.loads(line)["text"].split())
             copy.write(line)
-    command = [
-        sys.executable,
-        "-m",
-        "recbole_fine.cli",
-        "opinions",
-        source,
-        f"--out={scratch / 'pairs.jsonl'}",
-    ]
-    command += [f"--attributes={YELP_ATTRIBUTES}", f"--quality={arguments.quality}"]
-    began = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
-    seconds = time.perf_counter() - began
-    assert status == 0
-    print(f"{words:,} words in {seconds:.1f} s ({usage.ru_utime + usage.ru_stime:.0f} s of CPU):", end=" ")
-    print(f"{words / seconds:,.0f} words a second, {usage.ru_maxrss / 1024:.0f} MB")
+    flags = [f"--attributes={YELP_ATTRIBUTES}", f"--quality={arguments.quality}"]
+    used = command("opinions", source, f"--out={scratch / 'pairs.jsonl'}", *flags)
+    print(f"{words:,} words in {used.seconds:.1f} s ({used.cpu:.0f} s of CPU):", end=" ")
+    print(f"{words / used.seconds:,.0f} words a second, {used.peak:.2f} GB")
 
 
 if __name__ == "__main__":

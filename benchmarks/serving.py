@@ -1,11 +1,9 @@
 """Serving beside bare arithmetic and RecBole's own top-k: python benchmarks/serving.py RUN [PART ...]
 
-RUN holds FineRecPlus, FineRec and SASRec. The parts are lists, speed, stock, start and load.
+RUN holds FineRecPlus, FineRec and SASRec. The parts are lists, speed, stock, calls, start and load.
 """
 
 import json
-import re
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,36 +12,33 @@ from http.client import HTTPConnection
 from statistics import median
 
 import numpy as np
-import psutil
 import torch
+from measure import Pair, command, floor, importing, seconds, serving_from, show
 from recbole.utils.case_study import full_sort_topk
+from training import stock_session
 
 from recbole_fine import Recommender, ranking
-from recbole_fine.bridge import lookup
 from recbole_fine.bridge.batches import sequence_batch
-from recbole_fine.bridge.config import PlainConfig
 from recbole_fine.bridge.cpu import fast_products
-from recbole_fine.bridge.sessions import StockSession
-from recbole_fine.bridge.settings import model_settings
 from recbole_fine.histories import Histories
 from recbole_fine.serving.lists import Wishes
 from recbole_fine.storage import load_state
 
 MODELS = ("FineRecPlus", "FineRec", "SASRec")
 K, SINGLES, STOCK_USERS, CLIENTS, REQUESTS = 10, 300, 4096, 32, 20_000
-COMMAND = [sys.executable, "-m", "recbole_fine.cli"]
+BARE = "bare arithmetic and top-k"
 
 load = cache(Recommender.load)
 
 
-def seconds(call, *arguments):
-    started = time.perf_counter()
-    call(*arguments)
-    return time.perf_counter() - started
-
-
 def sample(served):
-    return np.random.default_rng(0).choice(np.arange(1, served.shop.reviews.n_users), SINGLES, replace=False)
+    users = np.arange(1, served.shop.reviews.n_users)
+    return np.random.default_rng(0).permutation(users)[:SINGLES]
+
+
+def each_user(call, served) -> float:
+    """The median time of a call on one user's id."""
+    return median(seconds(call, user) for user in served.shop.reviews.user_ids[sample(served)])
 
 
 def lists(run):
@@ -82,44 +77,79 @@ def bare(served, name, users):
 def speed(run):
     for name in MODELS:
         served = load(run, name)
-        ids, everyone = served.shop.reviews.user_ids, served.shop.everyone
-        pairs = [
-            (seconds(served.recommend, ids[int(user)]), seconds(bare(served, name, np.array([user]))))
-            for user in sample(served)
-        ]
-        ours, floor = 1000 * np.median(pairs, axis=0)
-        print(f"{name}, one request: {ours:.2f} ms, bare {floor:.2f} ms, allowed {2 * floor + 1:.2f} ms")
+        everyone = served.shop.everyone
+        least = median(seconds(bare(served, name, np.array([user]))) for user in sample(served))
+        yield floor(f"recommend(), {name}", each_user(served.recommend, served), BARE, least)
         order, size = everyone.lengths[1:].argsort(kind="stable") + 1, ranking.batch_size(everyone.n_items)
         calls = [bare(served, name, users) for users in np.split(order, range(size, len(order), size))]
         ours = seconds(served.recommend_many)
         with fast_products():
-            floor = sum(map(seconds, calls))
-        print(f"{name}, all users: {ours:.2f} s, bare {floor:.2f} s, ratio {ours / floor:.2f}", flush=True)
+            yield floor(f"recommend_many(), {name}", ours, BARE, sum(map(seconds, calls)))
 
 
 def stock(run):
     """RecBole's `full_sort_topk` on the same SASRec, with its own loaders and a batch size that suits it."""
-    served, kind = load(run, "SASRec"), lookup.model_class("SASRec")
-    session = StockSession(PlainConfig(kind, served.ages.run.folder.data, model_settings(kind, {}, True)))
-    model, loader = served.lister.engine.scores.model, session.held_out["test"]
-    one = median(seconds(full_sort_topk, [user], model, loader, K) for user in sample(served).tolist())
-    batches = np.split(np.arange(1, STOCK_USERS + 1), STOCK_USERS // 256)
-    some = sum(seconds(full_sort_topk, users, model, loader, K) for users in batches)
-    everyone = some * (served.shop.reviews.n_users - 1) / STOCK_USERS
-    print(f"full_sort_topk: one request {1000 * one:.2f} ms; all users {everyone:.1f} s, from {STOCK_USERS}")
+    served = load(run, "SASRec")
+    loader = stock_session("SASRec", served.ages.run.folder.data, {}).held_out["test"]
+    model, users = served.lister.engine.scores.model, loader.dataset.inter_feat["user_id"][:STOCK_USERS]
+    one = median(seconds(full_sort_topk, [user], model, loader, K) for user in users[:SINGLES].tolist())
+    yield Pair("recommend(), SASRec", each_user(served.recommend, served), "RecBole's full_sort_topk", one)
+    many = sum(seconds(full_sort_topk, some.numpy(), model, loader, K) for some in users.split(256))
+    many *= (served.shop.reviews.n_users - 1) / len(users)
+    yield Pair("recommend_many(), SASRec", seconds(served.recommend_many), "RecBole's full_sort_topk", many)
 
 
-def start(run):
-    user = load(run, "FineRecPlus").shop.reviews.user_ids[1]
-    commands = {
-        "recommend --help": [*COMMAND, "recommend", "--help"],
-        "import torch": [sys.executable, "-c", "import torch"],
-        "recommend": [*COMMAND, "recommend", run, "--model=FineRecPlus", f"--user={user}"],
+def calls(run):
+    """The other calls have no peer, and stand beside a plain request. Each has been made once before."""
+    served = load(run, "FineRecPlus")
+    plain, item = each_user(served.recommend, served), served.shop.item_ids[1]
+    others = {
+        "recommend(explain=True)": lambda user: served.recommend(user, explain=True),
+        "recommend(child_ages=[1])": lambda user: served.recommend(user, child_ages=[1]),
+        "similar()": lambda _: served.similar(item),
+        "profile()": served.profile,
+        "history()": served.history,
+        "search()": lambda _: served.search("blue book"),
     }
-    rounds = [[seconds(subprocess.check_output, command) for command in commands.values()] for _ in range(5)]
-    print(
-        ", ".join(f"{name} {time:.2f} s" for name, time in zip(commands, np.median(rounds, 0), strict=True))
-    )
+    for job, call in others.items():
+        yield floor(job, each_user(call, served), "recommend()", plain)
+
+
+def start(run, rounds: int = 5):
+    served, model = load(run, "FineRecPlus"), "--model=FineRecPlus"
+    user = f"--user={served.shop.reviews.user_ids[1]}"
+
+    def until_listening():
+        started = time.perf_counter()
+        with serving_from(run, model):
+            return time.perf_counter() - started
+
+    timed = {
+        "recommend --user": lambda: command("recommend", run, model, user).seconds,
+        "recommend --user --explain": lambda: command("recommend", run, model, user, "--explain").seconds,
+        "serve, until it listens": until_listening,
+    }
+    least = median(importing("torch") for _ in range(rounds))
+    for job, measure in timed.items():
+        yield floor(job, median(measure() for _ in range(rounds)), "import torch", least)
+
+
+def over_http(run):
+    served = load(run, "FineRecPlus")
+    with serving_from(run, "--model=FineRecPlus") as (_, port):
+        connection = HTTPConnection("127.0.0.1", port, timeout=30)
+        ours = each_user(lambda user: ask(connection, {"user": user}), served)
+    yield floor("POST /recommend", ours, "recommend()", each_user(served.recommend, served))
+
+
+def ask(connection, body):
+    connection.request("POST", "/recommend", json.dumps(body).encode(), {"content-type": "application/json"})
+    return json.load(connection.getresponse())
+
+
+def pairs(run):
+    for part in (speed(run), stock(run), calls(run), start(run, rounds=1), over_http(run)):
+        yield from part
 
 
 def load_test(run):
@@ -132,24 +162,14 @@ def load_test(run):
         else {"history": rng.choice(items, rng.integers(1, 20)).tolist(), "explain": number % 10 == 0}
         for number in range(REQUESTS)
     ]
-    command = [*COMMAND, "serve", run, "--model=FineRecPlus", "--port=0"]
-    server = psutil.Popen(command, stderr=subprocess.PIPE, text=True)
-    try:
-        port = int(re.search(r"127\.0\.0\.1:(\d+)", server.stderr.readline())[1])
+    with serving_from(run, "--model=FineRecPlus") as (server, port):
         memory, times = {}, []
 
         def client(first):
             connection, errors = HTTPConnection("127.0.0.1", port, timeout=30), 0
             for number in range(first, REQUESTS, CLIENTS):
                 started = time.perf_counter()
-                connection.request(
-                    "POST",
-                    "/recommend",
-                    json.dumps(bodies[number]).encode(),
-                    {"content-type": "application/json"},
-                )
-                response = connection.getresponse()
-                errors += len(json.load(response).get("items", ())) != K
+                errors += len(ask(connection, bodies[number]).get("items", ())) != K
                 times.append(time.perf_counter() - started)
                 if (number + 1) % (REQUESTS // 10) == 0:
                     memory[number] = round(server.memory_info().rss / 1e6)
@@ -162,11 +182,16 @@ def load_test(run):
         print(f"{len(times)} requests, {errors} errors, {rate:.0f} a second")
         print(f"An answer takes {1000 * usual:.0f} ms at the median, and {1000 * slow:.0f} ms at 99%")
         print("MB after each tenth:", *(memory[number] for number in sorted(memory)))
-    finally:
-        server.terminate()
 
 
 if __name__ == "__main__":
-    parts = {"lists": lists, "speed": speed, "stock": stock, "start": start, "load": load_test}
+    parts = {
+        "lists": lists,
+        "speed": speed,
+        "stock": stock,
+        "calls": calls,
+        "start": start,
+        "load": load_test,
+    }
     for part in sys.argv[2:] or parts:
-        parts[part](sys.argv[1])
+        show(parts[part](sys.argv[1]) or ())
