@@ -22,6 +22,7 @@ FIELDS = {
     "opinion": _REVIEW
     | {"timestamp": "timestamp:float"}
     | {name: f"{name}:token" for name in ("attribute", "opinion", "aspect", "polarity")},
+    "keyword": _REVIEW | {"timestamp": "timestamp:float", "keywords": "keywords:token_seq"},
     "age": _REVIEW
     | {name: f"{name}:float" for name in ("timestamp", "rating", "years")}
     | {name: f"{name}:token" for name in ("kind", "own", "words")},

@@ -45,7 +45,7 @@ class Manifest(BaseModel):
     def files(self, name: str) -> list[str]:
         """The dataset's other files."""
         vectors = ["vectors.safetensors"] if self.attributes else []
-        return [f"{name}.{ending}" for ending in ("inter", "item", "opinion", "age", *vectors)]
+        return [f"{name}.{ending}" for ending in ("inter", "item", "opinion", "keyword", "age", *vectors)]
 
     def is_whole(self, folder: Path) -> bool:
         return all((folder / file).is_file() for file in self.files(folder.name))

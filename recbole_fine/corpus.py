@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 from recbole_fine.atomic import read_atomic, read_manifest, unescape
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Indexes = NDArray[np.int64]
 
@@ -21,6 +24,7 @@ _FIELDS: dict[str, dict[str, type[pl.DataType]]] = {
     "inter": {**_REVIEW, "rating": _NUMBER},
     "item": {"item_id": _TEXT, "title": _TEXT, "categories": _TEXT},
     "opinion": {**_REVIEW, "attribute": _TEXT, "opinion": _TEXT, "aspect": _TEXT, "polarity": _TEXT},
+    "keyword": {**_REVIEW, "keywords": _TEXT},
     "age": {**_REVIEW, "rating": _NUMBER, "years": _NUMBER, "kind": _TEXT, "own": _TEXT, "words": _TEXT},
 }
 
@@ -77,6 +81,22 @@ class Corpus:
                 {"positive": 1, "negative": -1}, default=0, return_dtype=pl.Int8
             ),
         )
+
+    @cached_property
+    def keywords(self) -> "csr_array":
+        """Interactions by all keywords in alphabetical order: True where a review has one."""
+        from scipy.sparse import csr_array
+
+        found = self._with_rows("keyword").select("row", "keywords").drop_nulls().sort("row").lazy()
+        lists = pl.col("keywords").str.split(" ")
+        # Streaming keeps only the numbers of the words, of which there can be a hundred million.
+        words = found.select(lists).explode("keywords")
+        known = pl.Enum(words.unique().sort("keywords").collect(engine="streaming").to_series())
+        numbers = words.select(pl.all().cast(known).to_physical().cast(pl.Int32)).collect(engine="streaming")
+        rows, lengths = found.select("row", lists.list.len()).collect(engine="streaming")
+        starts = np.bincount(rows.to_numpy() + 1, lengths, len(self.interactions) + 1).cumsum()
+        entries = np.ones(len(numbers), bool), numbers.to_series().to_numpy(), starts.astype(np.int32)
+        return csr_array(entries, shape=(len(self.interactions), len(known.categories)))
 
     @cached_property
     def ages(self) -> pl.DataFrame:

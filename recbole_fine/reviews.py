@@ -113,23 +113,29 @@ class Reviews:
         opinions = self.corpus.opinions.join(self._positions(), on="row", maintain_order="left")
         return opinions.select("review", pl.exclude("review", "row")).sort("review", maintain_order=True)
 
+    def keywords(self) -> "csr_array":
+        """Reviews by words: True where a review has one. A word of held-out reviews alone has no entry."""
+        return self.corpus.keywords[self.rows]
+
     @property
     def attribute_vectors(self) -> NDArray[np.float32]:
         """[attributes, width]; the width is 0 for a dataset without vectors."""
         vectors = self.corpus.vectors("attributes")
         return (np.zeros((len(self.attributes), 0)) if vectors is None else vectors).astype(np.float32)
 
-    def opinion_vectors(self, words: Sequence[str] | pl.Series) -> NDArray[np.float32]:
-        """[words, width]; zeros for words that have no stored vector."""
+    def opinion_vectors(self, words: Sequence[str] | pl.Series) -> NDArray[np.float16]:
+        """[words, width], as stored; zeros for words that have no stored vector."""
         stored = self.corpus.vectors("opinions")
         if stored is None:
-            return np.zeros((len(words), 0), np.float32)
+            return np.zeros((len(words), 0), np.float16)
         wanted = pl.Series("word", words, dtype=pl.String).str.to_lowercase().to_frame()
         found = (
             wanted.select(index_in(self.corpus.vector_words(), "word").fill_null(-1)).to_series().to_numpy()
         )
-        vectors = np.zeros((len(words), stored.shape[1]), np.float32)
-        vectors[found >= 0] = stored[found[found >= 0]]
+        if not len(stored):
+            return np.zeros((len(words), stored.shape[1]), np.float16)
+        vectors: NDArray[np.float16] = stored[found]
+        vectors[found < 0] = 0
         return vectors
 
     @cached_property

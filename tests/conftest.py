@@ -41,6 +41,8 @@ def write_dataset(folder, n_users=60, n_items=40, seed=0):
     write_table(stem.with_suffix(".item"), "item_id:token title:token_seq categories:token_seq", items)
     said = "attribute:token opinion:token aspect:token polarity:token"
     write_table(stem.with_suffix(".opinion"), f"{key} timestamp:float {said}", opinions)
+    named = [(user, item, time, f"aisle{int(item[1:]) // 5} {user}") for user, item, _, time in reviews]
+    write_table(stem.with_suffix(".keyword"), f"{key} timestamp:float keywords:token_seq", named)
     told = "rating:float years:float kind:token own:token words:token"
     write_table(stem.with_suffix(".age"), f"{key} timestamp:float {told}", ages)
     vectors = {

@@ -2,7 +2,7 @@
 epochs: 0
 train_neg_sample_args: ~
 
-without: []  # any of reviews, titles, dates, links, two_hops, taste, ranker
+without: []  # any of reviews (both opinions and keywords), opinions, keywords, titles, dates, links, taste, ranker
 embedding_size: 128
 passes: 4
 learning_rate: 0.15
@@ -11,10 +11,11 @@ shortlist: 100
 
 ablations:
   no reviews: {without: [reviews]}
+  no opinions: {without: [opinions]}
+  no keywords: {without: [keywords]}
   no titles: {without: [titles]}
   no dates: {without: [dates]}
   no links: {without: [links]}
-  no two hops: {without: [two_hops]}
   no taste: {without: [taste]}
   no ranker: {without: [ranker]}
 

@@ -30,6 +30,18 @@ def scaled(matrix: csr_array, rows: Floats, columns: Floats) -> csr_array:
     return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
+def strongest(matrix: csr_array, k: int) -> csr_array:
+    """At most `k` entries a row. Ties for the last place all go, so the order of ids decides nothing."""
+    lengths = np.diff(matrix.indptr)
+    bar = np.zeros(len(lengths), matrix.dtype)
+    for row in np.flatnonzero(lengths > k):
+        bar[row] = np.partition(matrix.data[matrix.indptr[row] : matrix.indptr[row + 1]], -k - 1)[-k - 1]
+    kept = matrix.copy()
+    kept.data *= kept.data > np.repeat(bar, lengths)
+    kept.eliminate_zeros()
+    return kept
+
+
 def steps_since(items: Indexes) -> Indexes:
     """For right-padded histories [batch, width], how many items came after each; 0 on the padding."""
     steps: Indexes = np.count_nonzero(items, axis=1)[:, None] - 1 - np.arange(items.shape[1])

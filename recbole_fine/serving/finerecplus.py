@@ -18,6 +18,7 @@ from recbole_fine.serving.engine import Engine, Part, PartKind, by_item
 _PHRASES = {
     "links": "Often chosen along with {}",
     "taste": "Appeals to people who chose {}",
+    "keywords": "Its reviewers mention the same things as those of {}",
     "titles": "The same sort of thing as {}",
 }
 _KINDS: dict[str, PartKind] = {"popularity": "popularity", "trend": "trend", "baseline": "baseline"}
@@ -49,8 +50,8 @@ class FineRecPlusEngine(Engine):
 
 
 def _parts(earlier: Indexes, explanation: Explanation) -> Iterator[Part]:
-    # What the review words add is told by attribute, so not by earlier item as well.
-    signals = [name for name in explanation.history if name != "reviews" or not explanation.words]
+    # What the opinions add is told by attribute, so not by earlier item as well.
+    signals = [name for name in explanation.history if name != "opinions" or not explanation.words]
     amounts = np.array([explanation.history[name] for name in signals]).reshape(len(signals), len(earlier))
     for part in by_item(earlier, amounts.T, signals):
         strongest = max(part.split, key=part.split.__getitem__, default="")

@@ -55,9 +55,9 @@ def test_a_test_review_does_not_exist_for_any_model(run_toy, toy_folder, tmp_pat
         "attribute:token": "Size",
         "years:float": "9",
     }
-    changes |= {"aspect:token": "part1", "polarity:token": "negative"}
+    changes |= {"aspect:token": "part1", "polarity:token": "negative", "keywords:token_seq": "aisle0 aa"}
     changed = shutil.copytree(toy_folder, tmp_path / "changed" / "toy")
-    for path in (changed / f"toy.{suffix}" for suffix in ("inter", "opinion", "age")):
+    for path in (changed / f"toy.{suffix}" for suffix in ("inter", "opinion", "keyword", "age")):
         table = pl.read_csv(path, separator="\t", infer_schema=False)
         edits = {
             name: pl.when(held_out).then(pl.lit(new)).otherwise(name)

@@ -29,9 +29,11 @@ def fit_plus():
 
 @pytest.fixture(scope="session")
 def shop(tmp_path_factory):
-    """Reviews from each user's list of item numbers, with optional titles and one aspect an item."""
+    """Reviews from each user's list of item numbers, with optional titles, aspects and keywords by item."""
 
-    def reviews(histories, titles=None, aspects=None, dated=True, day=lambda user, step: user + step):
+    def reviews(
+        histories, titles=None, aspects=None, dated=True, day=lambda user, step: user + step, keywords=None
+    ):
         folder = tmp_path_factory.mktemp("shop")
         rows = [
             {"user_id": f"u{user}", "item_id": f"i{item}", "timestamp": 86400.0 * day(user, step), "n": item}
@@ -46,6 +48,10 @@ def shop(tmp_path_factory):
             tables["opinion"] = pl.DataFrame(
                 [row | said | {"aspect": aspects[row["n"]]} for row in rows]
             ).drop("n")
+        if keywords:
+            tables["keyword"] = pl.DataFrame([row | {"keywords": keywords[row["n"]]} for row in rows]).drop(
+                "n"
+            )
         for suffix, table in tables.items():
             typed = table.rename(lambda name: f"{name}:{_TYPES.get(name, 'token')}")
             typed.write_csv(folder / f"{folder.name}.{suffix}", separator="\t")

@@ -6,7 +6,9 @@ import torch
 from scipy.sparse import csr_array
 
 from recbole_fine.errors import UsageError
-from recbole_fine.models.finerecplus.links import fit_links, strongest
+from recbole_fine.models.counts import strongest
+from recbole_fine.models.finerecplus.keywords import coherence
+from recbole_fine.models.finerecplus.links import fit_links
 from recbole_fine.models.finerecplus.ranker import fit_ranker
 from recbole_fine.models.finerecplus.trends import WINDOW_EDGES, fit_trends
 
@@ -39,6 +41,26 @@ def test_an_item_with_one_lone_review_is_found_and_explained_by_its_words(shop, 
     (parts,) = scorer.explain(known[:1], lone[:1])
     assert parts.words[0][:4] == ("ramen", "aspect", "Food", 1.0)
     assert parts.words[0].amount > 0
+
+
+def test_a_keyword_counts_as_far_as_its_items_share_customers(shop, fit_plus):
+    # Each lone item has one word of its own kind, and two that the kinds share alike.
+    keywords = [f"town{n % 4} day{n // 4 % 5} weather{n // 4 % 5}" for n in range(40)]
+    keywords += [f"town{n} day0 weather0" for n in range(4)]
+    reviews = shop([*loyal_histories(), [40], [41], [42], [43]], keywords=keywords)
+    lone, same_town = indexes(reviews, range(40, 44)), indexes(reviews, range(4, 8))
+    scorer = fit_plus(reviews, passes=4)
+    assert scorer.scores(same_town[:, None])[:, lone].argmax(1).tolist() == [0, 1, 2, 3]
+    vectors = scorer.signals.vectors["keywords"]
+    assert vectors[lone[0]] @ vectors[same_town[0]] > vectors[lone[0]] @ vectors[lone[1]] + 0.3
+
+
+def test_coherence_is_the_shrunken_mean_cosine_of_a_words_pairs():
+    rng = np.random.default_rng(0)
+    vectors, has = rng.normal(0.3, 1, (30, 4)), rng.random((30, 6)) < 0.4
+    products = vectors @ vectors.T * (1 - np.eye(30))
+    expected = [max(products[np.ix_(its, its)].sum(), 0) / (its.sum() * (its.sum() + 9)) for its in has.T]
+    np.testing.assert_allclose(coherence(csr_array(has * 1.0), vectors), expected)
 
 
 def test_items_that_nothing_tells_apart_stay_tied(shop, fit_plus):
@@ -84,7 +106,7 @@ def test_the_ranker_learns_what_no_linear_score_can():
 
 
 def test_links_are_looked_up_as_in_a_dense_table(toy, requests):
-    links = fit_links(toy.user, toy.item, toy.time / 86400, toy.n_items, two_hops=True)
+    links = fit_links(toy.user, toy.item, toy.time / 86400, toy.n_items)
     dense = np.zeros((toy.n_items, toy.n_items, links.values.shape[1]))
     dense[np.repeat(np.arange(toy.n_items), np.diff(links.starts)), links.items] = links.values
     items, rng = requests[0], np.random.default_rng(0)
@@ -126,5 +148,5 @@ def test_a_misspelt_part_names_the_real_ones():
     from recbole_fine.models.finerecplus.model import FineRecPlus
 
     config = Counter({"without": "review", "ITEM_ID_FIELD": "item", "LIST_SUFFIX": "s", "NEG_PREFIX": "neg"})
-    with pytest.raises(UsageError, match=r"without is 'review'.*'reviews', 'titles'"):
+    with pytest.raises(UsageError, match=r"without is 'review'.*'reviews', 'opinions'"):
         FineRecPlus(config, SimpleNamespace(reviews=None, num=lambda field: 5))

@@ -26,7 +26,7 @@ def check_parts(scorer, items, times):
             assert total == pytest.approx(parts.score, abs=1e-4)
             assert parts.score == pytest.approx(scores[row, item].item(), abs=1e-4)
             by_words = sum(word.amount for word in parts.words)
-            assert by_words == pytest.approx(np.sum(parts.history.get("reviews", 0)), abs=1e-4)
+            assert by_words == pytest.approx(np.sum(parts.history.get("opinions", 0)), abs=1e-4)
 
 
 def test_parts_add_up_under_a_ranker_far_from_linear(scorer, requests):
@@ -49,7 +49,9 @@ def test_a_model_without_a_part_differs_explains_and_reloads(fit_plus, toy, scor
 )
 @pytest.mark.parametrize("dated", [True, False])
 def test_degenerate_shops_are_served(shop, fit_plus, histories, dated):
-    reviews = shop(histories, ["a"] * 6, ["b", "b", *"cdef"], dated, day=lambda user, step: 0)
+    reviews = shop(
+        histories, ["a"] * 6, ["b", "b", *"cdef"], dated, lambda user, step: 0, ["x y", "x", "y z", *"zzw"]
+    )
     for visible in (reviews, replace(reviews, until=1.0)):
         check_parts(fit_plus(visible), np.array([[1, 1], [1, 0], [0, 0]]), np.zeros((3, 2)))
 

@@ -53,7 +53,7 @@ def prepared(tmp_path_factory):
         folder = folder or data_path / f"shop{next(numbers)}"
         manifest = prepare(path, folder, PrepareOptions(**options))
         tables = {}
-        for ending in ("inter", "item", "opinion", "age"):
+        for ending in ("inter", "item", "opinion", "keyword", "age"):
             lines = (folder / f"{folder.name}.{ending}").read_text(encoding="utf-8").splitlines()[1:]
             tables[ending] = [tuple(map(unquote, line.split("\t"))) for line in lines]
         return SimpleNamespace(manifest=manifest, folder=folder, **tables)

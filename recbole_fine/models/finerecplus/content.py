@@ -1,4 +1,4 @@
-"""Items as the words of their titles and of their reviews: TF-IDF, reduced to short vectors."""
+"""Items as the words of their titles and of the opinions on them."""
 
 import json
 from dataclasses import dataclass, replace
@@ -11,12 +11,19 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from recbole_fine.models.counts import Floats, Indexes, scaled
+from recbole_fine.models.counts import Indexes
+from recbole_fine.models.finerecplus.tfidf import (
+    by_item,
+    divided,
+    main_directions,
+    telling_words,
+    tfidf,
+    unit_rows,
+)
 from recbole_fine.models.finerecplus.words import Words
 from recbole_fine.reviews import Reviews
 
 WIDTH = 64
-RARITY = 0.7  # the power of the inverse document frequency
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +47,7 @@ def title_texts(reviews: Reviews) -> Texts:
     return Texts(np.arange(reviews.n_items), has, csr_array(has.shape), vocabulary)
 
 
-def review_texts(reviews: Reviews) -> Texts:
+def opinion_texts(reviews: Reviews) -> Texts:
     """The words of each review's opinions, and of what they are about."""
     opinions = reviews.opinions
     said = opinions.unpivot(
@@ -67,20 +74,19 @@ def review_texts(reviews: Reviews) -> Texts:
 
 def fit_words(texts: Texts, n_items: int) -> tuple[Tensor, Words] | None:
     """The items' unit vectors, zero for one without words. None if no word tells some items from others."""
-    n_texts = len(texts.item)
-    of_item = csr_array((np.ones(n_texts, np.float32), (texts.item, np.arange(n_texts))), (n_items, n_texts))
-    counts = of_item @ texts.has
-    spread = np.bincount(counts.indices, minlength=counts.shape[1])
-    telling = np.flatnonzero((spread > 1) & (spread < n_items - 1))
+    counts = by_item(texts.item, texts.has, n_items)
+    telling = telling_words(counts)
     if not len(telling):
         return None
     counts = counts[:, telling].sorted_indices()
-    tfidf = scaled(counts.log1p(), np.ones(n_items), np.log(n_items / spread[telling]) ** RARITY)
-    tfidf = _divided(tfidf, np.sqrt(tfidf.power(2).sum(axis=1)))
-    directions = _main_directions(tfidf)
-    weights = _divided(tfidf, np.linalg.norm(tfidf @ directions, axis=1))
+    rows = unit_rows(tfidf(counts))
+    directions, _ = main_directions(rows, WIDTH)
+    # What all items have in common tells nothing.
+    mean = rows.sum(axis=0) / np.linalg.norm(rows.sum(axis=0))
+    directions = np.ascontiguousarray(directions - np.outer(mean, mean @ directions))
+    weights = divided(rows, np.linalg.norm(rows @ directions, axis=1))
 
-    sums = (of_item @ texts.polarity)[:, telling].sorted_indices()
+    sums = by_item(texts.item, texts.polarity, n_items)[:, telling].sorted_indices()
     polarities = (sums[counts.tocoo().coords] / counts.data).astype(np.float16)
     names = np.array(bytearray(json.dumps(texts.vocabulary[telling].rows()).encode()))
     words = Words(weights.indptr, weights.indices, weights.data, polarities, directions, names)
@@ -98,16 +104,3 @@ def _incidence(table: pl.DataFrame, row: str, n_rows: int) -> tuple[csr_array, p
     table = table.join(vocabulary.with_row_index("word"), on=["text", "kind"])
     entries = np.ones(len(table), np.float32), (table[row].to_numpy(), table["word"].to_numpy())
     return csr_array(entries, shape=(n_rows, len(vocabulary))).sign(), vocabulary
-
-
-def _divided(matrix: csr_array, lengths: Floats) -> csr_array:
-    return scaled(matrix, 1 / lengths.clip(min=1e-3), np.ones(matrix.shape[1]))
-
-
-def _main_directions(tfidf: csr_array) -> NDArray[np.float32]:
-    """[words, up to WIDTH]: a randomised SVD's leading directions, less what all items have in common."""
-    directions = torch.randn(tfidf.shape[1], min(WIDTH, *tfidf.shape))
-    for _ in range(4):
-        directions = torch.linalg.qr(torch.from_numpy(tfidf.T @ (tfidf @ directions.numpy()))).Q
-    mean = torch.nn.functional.normalize(torch.from_numpy(tfidf.sum(axis=0)), dim=0)
-    return np.ascontiguousarray(directions - torch.outer(mean, mean @ directions))

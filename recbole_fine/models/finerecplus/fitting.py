@@ -1,6 +1,7 @@
 """Fit the signals twice: on all reviews, and without the latest, which the ranker then learns to find."""
 
 from dataclasses import replace
+from typing import Final
 
 import numpy as np
 import torch
@@ -9,7 +10,8 @@ from torch import Tensor
 from tqdm import tqdm
 
 from recbole_fine.histories import Histories
-from recbole_fine.models.finerecplus.content import Texts, fit_words, review_texts, title_texts
+from recbole_fine.models.finerecplus.content import Texts, fit_words, opinion_texts, title_texts
+from recbole_fine.models.finerecplus.keywords import fit_keywords
 from recbole_fine.models.finerecplus.links import fit_links
 from recbole_fine.models.finerecplus.options import PlusOptions
 from recbole_fine.models.finerecplus.ranker import Ranker, fit_ranker
@@ -23,6 +25,7 @@ HELD_BACK = 0.125  # the share of the reviews that the ranker learns from
 MOST_REQUESTS, MOST_CANDIDATES = 100_000, 1_000_000  # bound the ranker's time and memory
 PRIOR = 0.5  # the ranker starts from this multiple of the rough score
 _GROUP = 4096
+_READERS: Final = (("opinions", opinion_texts), ("titles", title_texts))
 
 
 def fit(reviews: Reviews, options: PlusOptions, history_length: int, device: torch.device) -> Scorer:
@@ -33,16 +36,15 @@ def fit(reviews: Reviews, options: PlusOptions, history_length: int, device: tor
         torch.autograd.set_detect_anomaly(False),
     ):
         torch.manual_seed(options.seed)
-        readers = {"reviews": review_texts, "titles": title_texts}
-        texts = {name: read(reviews) for name, read in readers.items() if name not in options.without}
+        texts: dict[str, Texts] = {name: read(reviews) for name, read in _READERS if options.has(name)}
         scorer, held_back = _rough_scorer(reviews, texts, options, device), _held_back(reviews)
-        if "ranker" in options.without or not held_back.any():
+        if not options.has("ranker") or not held_back.any():
             return scorer
-        if "reviews" in texts:
-            texts["reviews"] = texts["reviews"].select(~held_back)
+        if "opinions" in texts:
+            texts["opinions"] = texts["opinions"].select(~held_back)
         earlier = _rough_scorer(reviews.select(~held_back), texts, options, device)
         if earlier.signals.vectors.keys() != scorer.signals.vectors.keys():
-            return scorer  # so few opinions that a ranker would never have seen one
+            return scorer  # so few words that a ranker would never have seen one
         ranker = _ranker(replace(earlier, repeats=scorer.repeats), reviews, held_back, history_length)
         return replace(scorer, ranker=ranker)
 
@@ -59,24 +61,26 @@ def _held_back(reviews: Reviews) -> NDArray[np.bool_]:
 def _rough_scorer(
     reviews: Reviews, texts: dict[str, Texts], options: PlusOptions, device: torch.device
 ) -> Scorer:
-    user, item, n_items, without = reviews.user, reviews.item, reviews.n_items, options.without
+    user, item, n_items = reviews.user, reviews.item, reviews.n_items
     vectors, words = {}, {}
     for name in texts:
         if fitted := fit_words(texts[name], n_items):
             vectors[name], words[name] = fitted
     recency = first_recency()
-    if "taste" not in without:
+    if options.has("taste"):
         described = torch.cat([torch.zeros(n_items, 0), *vectors.values()], dim=1)
         vectors["taste"], recency = fit_taste(user, item, described.to(device), options)
-    days = reviews.time / DAY if reviews.dated and len(reviews) and "dates" not in without else None
+    if options.has("keywords") and (found := fit_keywords(reviews, vectors.get("taste"))) is not None:
+        vectors["keywords"] = found
+    days = reviews.time / DAY if reviews.dated and len(reviews) and options.has("dates") else None
     signals = Signals(
         vectors,
         recency,
         popularity=torch.tensor(np.bincount(item, minlength=n_items)).log1p(),
-        links=None if "links" in without else fit_links(user, item, days, n_items, "two_hops" not in without),
+        links=fit_links(user, item, days, n_items) if options.has("links") else None,
         trends=None if days is None else fit_trends(item, days, n_items, bool(np.isfinite(reviews.until))),
     )
-    return Scorer(signals, None, words.get("reviews"), options.shortlist, bool(reviews.matrix().max() > 1))
+    return Scorer(signals, None, words.get("opinions"), options.shortlist, bool(reviews.matrix().max() > 1))
 
 
 def _ranker(

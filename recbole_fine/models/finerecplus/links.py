@@ -5,13 +5,11 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
-from recbole_fine.models.counts import Floats, Indexes, following_pairs, pair_counts, scaled
+from recbole_fine.models.counts import Floats, Indexes, following_pairs, pair_counts, scaled, strongest
 
-MOST_DIRECT = 200  # links kept for an item
-HOP_THROUGH, MOST_HOPS = 40, 100
-_ROWS_A_CHUNK = 4096
+MOST_LINKS = 200  # of an item
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +45,7 @@ class Links:
         return csr_array((values, self.items, self.starts), shape=(len(self.starts) - 1,) * 2)
 
 
-def fit_links(user: Indexes, item: Indexes, days: Floats | None, n_items: int, two_hops: bool) -> Links:
+def fit_links(user: Indexes, item: Indexes, days: Floats | None, n_items: int) -> Links:
     """The links of reviews that are sorted by user and then by time."""
     earlier, later = following_pairs(user)
     skipped = later - earlier - 1
@@ -63,11 +61,7 @@ def fit_links(user: Indexes, item: Indexes, days: Floats | None, n_items: int, t
         measures += [soon, soon.T.tocsr()]
     damping = 4 / np.sqrt(np.bincount(item, minlength=n_items) + 1)
     measures = [scaled(measure, damping, np.ones(n_items)) for measure in measures]
-    spread = (either.sum(axis=1) + 3) ** -0.5
-    kept = strongest(either, MOST_DIRECT)
-    if two_hops:
-        measures.append(30 * _two_hops(strongest(scaled(either, spread, spread), HOP_THROUGH)))
-        kept = kept + measures[-1]
+    kept = strongest(either, MOST_LINKS)
     kept.sort_indices()
     values = np.zeros((kept.nnz, len(measures)), np.float16)
     if kept.nnz:
@@ -76,22 +70,3 @@ def fit_links(user: Indexes, item: Indexes, days: Floats | None, n_items: int, t
             measure.sum_duplicates()  # sorted rows are searched by bisection
             column[:] = measure[pairs].clip(max=np.finfo(np.float16).max)
     return Links(kept.indptr, kept.indices, values)
-
-
-def strongest(matrix: csr_array, k: int) -> csr_array:
-    """At most `k` entries a row. Ties for the last place all go, so the order of ids decides nothing."""
-    lengths = np.diff(matrix.indptr)
-    bar = np.zeros(len(lengths), matrix.dtype)
-    for row in np.flatnonzero(lengths > k):
-        bar[row] = np.partition(matrix.data[matrix.indptr[row] : matrix.indptr[row + 1]], -k - 1)[-k - 1]
-    kept = matrix.copy()
-    kept.data *= kept.data > np.repeat(bar, lengths)
-    kept.eliminate_zeros()
-    return kept
-
-
-def _two_hops(step: csr_array) -> csr_array:
-    starts = range(0, step.shape[0], _ROWS_A_CHUNK)
-    return vstack(
-        [strongest(step[start : start + _ROWS_A_CHUNK] @ step, MOST_HOPS) for start in starts], "csr"
-    )

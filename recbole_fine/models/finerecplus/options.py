@@ -4,7 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-Part = Literal["reviews", "titles", "dates", "links", "two_hops", "taste", "ranker"]
+Part = Literal["reviews", "opinions", "keywords", "titles", "dates", "links", "taste", "ranker"]
+_OF_REVIEWS = ("opinions", "keywords")
 
 
 class PlusOptions(BaseModel):
@@ -22,3 +23,6 @@ class PlusOptions(BaseModel):
     @classmethod
     def _listed(cls, parts: Any) -> Any:
         return parts.split(",") if isinstance(parts, str) else parts or []
+
+    def has(self, part: Part) -> bool:
+        return part not in self.without and not ("reviews" in self.without and part in _OF_REVIEWS)

@@ -21,10 +21,10 @@ _SCORES_A_CHUNK = 2**21
 
 @dataclass(frozen=True)
 class Explanation:
-    """`score` is the sum of all that `history` and `item` hold. `words` adds up to `history["reviews"]`."""
+    """`score` is the sum of all that `history` and `item` hold. `words` adds up to `history["opinions"]`."""
 
     score: float
-    history: dict[str, NDArray[np.float32]]  # links, taste, reviews, titles: an amount for each history item
+    history: dict[str, NDArray[np.float32]]  # by signal: an amount for each history item
     item: dict[str, float]  # popularity, trend, seen, and a baseline that the whole shortlist shares
     words: list[Word] = field(default_factory=list)  # of the item's reviews, largest amount first
 
@@ -39,7 +39,7 @@ class Shortlist(NamedTuple):
 class Scorer:
     signals: Signals
     ranker: Ranker | None
-    review_words: Words | None
+    opinion_words: Words | None
     shortlist_size: int
     repeats: bool  # whether anyone in the training data came back to an item
 
@@ -49,7 +49,7 @@ class Scorer:
         return scores[0] if len(scores) == 1 else torch.cat(scores)
 
     def similar(self, items: Indexes) -> Tensor:
-        """[len(items), all items]: the mean of the cosines by taste, review words and titles."""
+        """[len(items), all items]: the mean of the cosines by taste, opinions, keywords and titles."""
         cosines = torch.zeros(len(items), len(self.signals.popularity))
         for vectors in self.signals.vectors.values():
             cosines.addmm_(vectors[torch.as_tensor(items)], vectors.T, alpha=1 / len(self.signals.vectors))
@@ -93,8 +93,8 @@ class Scorer:
                 float(scores[0, distinct[place]]),
                 {name: amounts[place].numpy() for name, amounts in by_history.items()},
                 {name: float(amounts[place]) for name, amounts in by_item.items()},
-                self._words(batch, int(distinct[place]), slope["reviews"][place])
-                if "reviews" in slope
+                self._words(batch, int(distinct[place]), slope["opinions"][place])
+                if "opinions" in slope
                 else [],
             )
             for place in places.tolist()
@@ -133,5 +133,5 @@ class Scorer:
         return padding if self.repeats else torch.cat([padding, batch.items], dim=1)
 
     def _words(self, batch: Batch, item: int, slopes: Tensor) -> list[Word]:
-        queries = normalize(batch.pools[0] @ self.signals.vectors["reviews"][batch.items[0]], eps=1e-6)
-        return self.review_words.of(item, (slopes @ queries).numpy()) if self.review_words else []
+        queries = normalize(batch.pools[0] @ self.signals.vectors["opinions"][batch.items[0]], eps=1e-6)
+        return self.opinion_words.of(item, (slopes @ queries).numpy()) if self.opinion_words else []

@@ -16,7 +16,15 @@ from recbole_fine.models.finerecplus.links import Links
 from recbole_fine.models.finerecplus.trends import DAY, Trends
 
 # The rough score, which picks the shortlist: the first feature of each of these signals, times its weight.
-ROUGH = {"links": 0.8, "taste": 6.0, "reviews": 1.5, "titles": 1.0, "popularity": 0.55, "trend": 0.7}
+ROUGH = {
+    "links": 0.8,
+    "taste": 6.0,
+    "opinions": 1.5,
+    "keywords": 3.0,
+    "titles": 1.0,
+    "popularity": 0.55,
+    "trend": 0.7,
+}
 
 
 class Batch(NamedTuple):
@@ -47,7 +55,9 @@ class Pairs(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Signals:
-    vectors: dict[str, Tensor]  # unit or zero rows [items, width], for any of taste, reviews and titles
+    vectors: dict[
+        str, Tensor
+    ]  # unit or zero rows [items, width], for any of taste, opinions, keywords, titles
     recency: Tensor  # a history item's weight by the steps since it
     popularity: Tensor  # [items]: the logarithm of one plus the count
     links: Links | None

@@ -17,7 +17,7 @@ from recbole_fine.models.finerecplus.trends import Trends
 from recbole_fine.models.finerecplus.words import Words
 
 FORMAT = 1
-_VECTORS = ("reviews", "titles", "taste")  # in the order of the ranker's features
+_VECTORS = ("opinions", "titles", "taste", "keywords")  # in the order of the ranker's features
 _PARTS: dict[str, Any] = {"links": Links, "trends": Trends, "ranker": Ranker, "words": Words}
 _FIELDS = {name: [f"{name}_{field.name}" for field in fields(kind)] for name, kind in _PARTS.items()}
 NAMES = (
@@ -35,7 +35,7 @@ def to_arrays(scorer: Scorer) -> dict[str, NDArray[Any]]:
     arrays |= {"recency": signals.recency, "popularity": signals.popularity}
     arrays |= {f"vectors_{name}": vectors for name, vectors in signals.vectors.items()}
     for name, part in zip(
-        _PARTS, (signals.links, signals.trends, scorer.ranker, scorer.review_words), strict=True
+        _PARTS, (signals.links, signals.trends, scorer.ranker, scorer.opinion_words), strict=True
     ):
         if part:
             arrays |= {f"{name}_{field.name}": getattr(part, field.name) for field in fields(part)}
