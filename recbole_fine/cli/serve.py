@@ -26,7 +26,7 @@ def serve(**given: str) -> None:
         from recbole_fine.serving import server
     except ModuleNotFoundError as error:
         raise UsageError(
-            f"The server needs {error.name}. In the checkout, run: pip install '.[serve]'"
+            f"The server needs {error.name} (the extra serve). Run: pip install fastapi uvicorn"
         ) from error
     server.serve(arguments.load(), arguments.host, arguments.port, token)
 
