@@ -6,7 +6,7 @@ from torch import Tensor
 
 from recbole_fine.histories import Histories
 
-_BLOCK = 32
+_BLOCK, _FRONT = 32, 8
 
 
 def batch_size(n_items: int) -> int:
@@ -36,14 +36,26 @@ def top_items(scores: Tensor, k: int, ties: Tensor) -> Tensor:
     if values.shape[1] > k:
         undecided = (values[:, k - 1] == values[:, k]).nonzero().squeeze(1)
         if len(undecided):
-            rows, last = scores[undecided], values[undecided, k - 1 : k]
-            claim = torch.where(rows > last, len(ties), torch.where(rows == last, ties, -1))
-            items[undecided, :k] = _largest(claim, k)[1]
+            last = values[undecided, k - 1 : k]
+            turn = (values[undecided, :k] == last).cumsum(1) - 1  # -1 at the places of higher scores
+            equals = _first_equals(scores, undecided, last, k, ties).gather(1, turn.clamp_min(0))
+            items[undecided, :k] = torch.where(turn < 0, items[undecided, :k], equals)
         items = items[:, :k]
     items = items.gather(1, ties[items].argsort(dim=1, descending=True))
     values, order = scores.gather(1, items).sort(dim=1, descending=True, stable=True)
     items = items.gather(1, order).masked_fill(values == -torch.inf, 0)
     return torch.nn.functional.pad(items, (0, k - items.shape[1]))
+
+
+def _first_equals(scores: Tensor, rows: Tensor, value: Tensor, k: int, ties: Tensor) -> Tensor:
+    """[rows, k]: the items that score each row's `value`, in the order of ties, and then any others."""
+    # Where most items tie, as at a sparse model's zero, the first few in that order hold enough of them.
+    front = ties.topk(min(_FRONT * k, len(ties))).indices
+    equal = scores[rows[:, None], front] == value
+    found = front[equal.argsort(dim=1, descending=True, stable=True)[:, :k]]
+    if (few := equal.sum(1) < k).any():
+        found[few] = _largest(torch.where(scores[rows[few]] == value[few], ties, -1), k)[1]
+    return found
 
 
 def _largest(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:

@@ -23,7 +23,8 @@ class Fitted(AbstractRecommender):
     """Stands before one of RecBole's base classes: `class Mine(Fitted, SequentialRecommender)`.
 
     A subclass writes `scores`. If it has something to fit, it names that in `arrays` and `matrices`, returns
-    it from `fit`, and reads it back through `array` and `matrix`. It is kept in buffers, so it is saved.
+    it from `fit`, and reads it back through `array` and `matrix`. It is kept in buffers, so it is saved,
+    and they stay on the CPU, where NumPy reads them.
     """
 
     input_type = InputType.POINTWISE
@@ -50,7 +51,7 @@ class Fitted(AbstractRecommender):
         for name, part in product(self.matrices, _CSR_PARTS):
             buffers[f"{name}_{part}"] = getattr(fitted[name], part)
         for name, values in {**buffers, "is_fitted": True}.items():
-            setattr(self, name, torch.as_tensor(values, device=self.unused.device))
+            setattr(self, name, torch.as_tensor(values))
 
     def array(self, name: str) -> NDArray[Any]:
         if not self.get_buffer("is_fitted"):  # RecBole's own trainer calls no hook
@@ -73,7 +74,7 @@ class Fitted(AbstractRecommender):
     def _load_from_state_dict(self, state: Mapping[str, Tensor], prefix: str, *rest: Any) -> None:
         """Give each buffer its saved shape first: only fitting tells what that is."""
         for name, buffer in list(self.named_buffers(recurse=False)):
-            setattr(self, name, torch.empty_like(state.get(prefix + name, buffer), device=buffer.device))
+            setattr(self, name, torch.empty_like(state.get(prefix + name, buffer), device="cpu"))
         super()._load_from_state_dict(state, prefix, *rest)
 
 

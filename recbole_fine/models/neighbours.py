@@ -13,6 +13,7 @@ from recbole_fine.errors import UsageError, unknown
 
 SIMILARITIES = ("cosine", "pearson", "euclidean")
 PAIRS_A_CHUNK = 1 << 20
+MOST_FOR_RECBOLE_TIES = 50_000  # rows; the cost grows with their square
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +81,13 @@ class Neighbours:
         return shared
 
     def _strongest(self, chunk: csr_array) -> csr_array:
+        as_recbole = self.recbole_ties and chunk.shape[1] <= MOST_FOR_RECBOLE_TIES
         for row in np.flatnonzero(np.diff(chunk.indptr) > self.k):
             span = slice(chunk.indptr[row], chunk.indptr[row + 1])
             values, columns = chunk.data[span], chunk.indices[span]
             order = values.argpartition(-self.k)
             last, weaker = values[order[-self.k]], order[: -self.k]
-            if self.recbole_ties and values[weaker].max() == last > 0:
+            if as_recbole and values[weaker].max() == last > 0:
                 # Its choice among equals depends on the whole row, zeros included.
                 whole = np.zeros(chunk.shape[1], np.float32)
                 whole[columns] = -values
