@@ -36,6 +36,7 @@ PREPARING = {
     "opinions": ["dataset_prep.contents:_opinions"],
     "ages": ["dataset_prep.ages.mining:mine_ages", "dataset_prep.ages.titles:stated_ranges"],
     "vectors": ["dataset_prep.contents:write_vectors"],
+    "keywords, files": ["dataset_prep.contents:write_atomic"],
 }
 RUNNING = {
     "load": ["recbole_fine.experiment.workbench:load_dataset"],

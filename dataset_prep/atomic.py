@@ -1,5 +1,6 @@
 """Write RecBole's atomic files, so that stock RecBole reads back what was written."""
 
+import io
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -60,9 +61,9 @@ def write_atomic(path: Path, batches: Iterable[pl.DataFrame]) -> int:
         for batch in batches:
             for part in batch.select(*fields).iter_slices(_ROWS_A_WRITE):
                 cells = pl.DataFrame([_cells(column) for column in part])
-                file.write(
-                    cells.write_csv(separator="\t", quote_style="never", include_header=False).encode()
-                )
+                text = io.BytesIO()  # polars would report a full disk as an error of its own
+                cells.write_csv(text, separator="\t", quote_style="never", include_header=False)
+                file.write(text.getbuffer())
             rows += batch.height
     return rows
 

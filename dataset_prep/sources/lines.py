@@ -38,9 +38,10 @@ def open_bytes(path: Path) -> gzip.GzipFile | io.BufferedReader:
 
 def read_blocks(path: Path, encoding: str | None) -> Iterator[Block]:
     """The file's text, without a byte-order mark and with every kind of line end as \\n."""
-    encoding = encoding or _encoding(path)
     first = 1
-    with io.TextIOWrapper(open_bytes(path), encoding) as file:
+    with io.BufferedReader(open_bytes(path), _BLOCK) as buffered:
+        encoding = encoding or _encoding(path, buffered.peek())
+        file = io.TextIOWrapper(buffered, encoding)
         try:
             while text := file.read(_BLOCK) + file.readline(MAX_LINE + 1):
                 text = text.removeprefix("\ufeff" if first == 1 else "")
@@ -60,9 +61,7 @@ def read_blocks(path: Path, encoding: str | None) -> Iterator[Block]:
             ) from None
 
 
-def _encoding(path: Path) -> str:
-    with open_bytes(path) as file:
-        head = file.read(_BLOCK)
+def _encoding(path: Path, head: bytes) -> str:
     if len(head) == _BLOCK:  # end it between characters, in UTF-8 and UTF-16 alike
         head = head[: next((end for end in range(_BLOCK, 0, -2) if head[end - 2 : end].isascii()), 0)]
     encoding = UnicodeDammit(head or b" ", user_encodings=["utf-8", "cp1252"]).original_encoding or "utf-8"
