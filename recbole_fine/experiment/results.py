@@ -79,6 +79,7 @@ class Protocol(BaseModel):
     exclude_seen: bool | None  # None under RecBole's protocol, where it depends on the model
     refit: bool
     valid_metric: str
+    valid_metric_bigger: bool = True  # whether more of it is better
     seeds: list[int]
     tune: int
     ties: str = "file"

@@ -13,9 +13,6 @@ from polars.exceptions import PanicException
 from recbole_fine.errors import UsageError, unknown
 from recbole_fine.run_folder import FORMAT_VERSION, ModelCard, RunFolder, dataset_digest
 
-# The ranking metrics in RecBole's `smaller_metrics`, which is slow to import.
-SMALLER_IS_BETTER = ("averagepopularity", "giniindex")
-
 
 @dataclass(frozen=True)
 class SavedRun:
@@ -93,7 +90,7 @@ def _first_seeds(results: dict[str, Any]) -> dict[str, int]:
     labels = sorted(
         runs,
         key=lambda label: fmean(run["valid"][metric] for run in runs[label]),
-        reverse=metric.partition("@")[0] not in SMALLER_IS_BETTER,
+        reverse=results["protocol"]["valid_metric_bigger"],
     )
     return {label: int(runs[label][0]["seed"]) for label in labels}
 

@@ -9,14 +9,13 @@ from pathlib import Path
 
 import pytest
 import recbole
-from recbole.evaluator import metric_types, smaller_metrics
-from recbole.utils import EvaluatorType
 
 from recbole_fine import Recommender
 from recbole_fine.bridge import loading, lookup
 from recbole_fine.errors import UsageError
+from recbole_fine.experiment.plan import make_plan
+from recbole_fine.experiment.runner import run_experiment
 from recbole_fine.serving.loading import WINDOW
-from recbole_fine.serving.saved import SMALLER_IS_BETTER
 from recbole_fine.storage import load_state
 
 OUTSIDE = """
@@ -157,9 +156,15 @@ def test_every_recbole_model_that_opens_files_or_evaluates_is_known():
     assert {"s3rec"} <= found <= {name.lower() for name in loading.FROM_SCRATCH | loading.ALLOWED}
 
 
-def test_facts_that_are_kept_without_recbole_are_still_recboles():
-    ranking = {name for name in smaller_metrics if metric_types[name] == EvaluatorType.RANKING}
-    assert (ranking, lookup.general_options()["MAX_ITEM_LIST_LENGTH"]) == (set(SMALLER_IS_BETTER), WINDOW)
+def test_the_window_that_is_kept_without_recbole_is_still_recboles():
+    assert lookup.general_options()["MAX_ITEM_LIST_LENGTH"] == WINDOW
+
+
+def test_where_less_of_the_metric_is_better_the_model_with_least_is_served(toy_folder, tmp_path):
+    options = {"output": tmp_path, "metrics": ["AveragePopularity"], "topk": [3]}
+    runs = run_experiment(toy_folder, make_plan("Pop,ItemKNN", options, {})).runs
+    assert runs[1].valid["averagepopularity@3"] < runs[0].valid["averagepopularity@3"]
+    assert Recommender.load(tmp_path).model == "ItemKNN"
 
 
 def test_finerecplus_is_served_without_recbole_and_help_without_torch(run):
