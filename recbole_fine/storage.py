@@ -18,6 +18,8 @@ from safetensors.torch import save_file
 
 from recbole_fine.errors import UsageError
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
@@ -38,7 +40,7 @@ def whole(path: Path) -> Iterator[Path]:
 
 def is_full(error: BaseException) -> bool:
     """Whether a disk, a quota or a limit on a file's size has no more room."""
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return isinstance(error, OSError) and error.errno in _NO_ROOM
 
 
 @contextmanager
@@ -61,15 +63,19 @@ def _scratch_for(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def _disk_errors(path: Path) -> Iterator[None]:
-    """Polars and safetensors raise errors of their own, with the system's number only in the text."""
+    """A failed write as an OSError that says where. Polars and safetensors raise errors of their own."""
     try:
         yield
     except Exception as error:
-        found = re.search(r"\(os error (\d+)\)", str(error))
-        number = int(found[1]) if found else getattr(error, "errno", None)
-        if number and (found or is_full(error)):
-            raise OSError(number, os.strerror(number), str(path)) from error
-        raise
+        if found := re.search(r"\(os error (\d+)\)", str(error)):
+            number = int(found[1])
+        elif "thrift: transport error" in str(error):  # all it says if the room ends in Parquet's metadata
+            number = errno.ENOSPC
+        elif isinstance(error, OSError) and error.errno in _NO_ROOM:
+            number = error.errno
+        else:
+            raise
+        raise OSError(number, os.strerror(number), str(path)) from error
 
 
 def _sync(path: Path) -> None:
@@ -114,8 +120,10 @@ def _flatten(value: Any, tensors: dict[str, torch.Tensor]) -> Any:
         value = value.coalesce()
         return node("torch coo", value.indices(), value.values(), tuple(value.shape))
     if isinstance(value, torch.Tensor):
-        # A copy, because safetensors refuses tensors that share memory.
-        tensors[name := str(len(tensors))] = value.detach().cpu().clone(memory_format=torch.contiguous_format)
+        value = value.detach().cpu().contiguous()
+        memory = value.untyped_storage().data_ptr()
+        shared = any(other.untyped_storage().data_ptr() == memory for other in tensors.values())
+        tensors[name := str(len(tensors))] = value.clone() if shared else value  # safetensors refuses those
         return ["tensor", name]
     if isinstance(value, np.ndarray):
         return node("matrix" if isinstance(value, np.matrix) else "array", torch.tensor(np.asarray(value)))
