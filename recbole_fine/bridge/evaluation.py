@@ -45,7 +45,7 @@ def evaluate(
         lists[batch] = ranking.top_items(scores, k, ties).cpu().numpy()
         if needs_ranks:
             relevant = (torch.from_numpy(index).long() for index in holdout.relevant[batch].nonzero())
-            collector.eval_batch_collect(scores, None, *relevant)
+            collector.eval_batch_collect(scores.to(config["device"]), None, *relevant)
 
     hits = holdout.relevant[np.arange(len(lists))[:, None], lists].toarray()
     collected = collector.get_data_struct()
