@@ -16,6 +16,7 @@ EXTRAS = {
         "pytest",
         "pytest-xdist",
         "ruff",
+        "setuptools>=70.1",
         "types-python-dateutil",
         "types-PyYAML",
         "types-requests",
