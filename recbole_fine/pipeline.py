@@ -1,7 +1,7 @@
 """Reviews to results in one call. Each command of `recbole-fine` calls one of these functions.
 
 Options are the commands' flags, as values or as the text typed. A source is a file, or a polars or pandas
-table. Heavy libraries are imported on use, so that help is quick.
+table. `cluster` is the address of a Dask scheduler. Heavy libraries are imported on use, for quick help.
 """
 
 import logging
@@ -22,6 +22,7 @@ from dataset_prep.options import PrepareOptions as PrepareOptions
 from dataset_prep.options import ReadOptions as ReadOptions
 from dataset_prep.presets import Preset, prepare_dataset, preset_source
 from recbole_fine import properties
+from recbole_fine.cluster.workers import Workers, workers_at
 from recbole_fine.errors import UsageError, unknown
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ def run(
     source: "Source | None" = None,
     data_path: str | Path | None = None,
     command: list[str] | None = None,
+    cluster: str | None = None,
     **options: Any,
 ) -> "Results":
     """Prepare `dataset` if need be, then train and evaluate `model`, or several divided by commas."""
@@ -55,23 +57,36 @@ def run(
     options.pop("dataset", None)  # as in RecBole, the arguments override a file
     filed_source, filed_path = options.pop("source", None), options.pop("data_path", DATA_PATH)
     source, data_path = filed_source if source is None else source, data_path or filed_path
+    filed_cluster = options.pop("cluster", None)
     for_prepare = {name: options.pop(name) for name in PrepareOptions.model_fields if name in options}
     parse_options(PrepareOptions, for_prepare)
     preset = _preset(dataset).run
-    names = ["dataset", "model", "source", "data_path", *PrepareOptions.model_fields]
+    names = ["dataset", "model", "source", "data_path", "cluster", *PrepareOptions.model_fields]
     plan = make_plan(model, options, preset, names)  # first, so that a misspelt model costs no extraction
-    if manifest := prepare(source, dataset, data_path, **for_prepare):
-        logger.info("%s", describe(dataset, manifest))
-    return run_experiment(Path(data_path).expanduser() / dataset, plan, command)
+    with workers_at(filed_cluster if cluster is None else cluster) as workers:
+        if manifest := _prepare(source, dataset, data_path, for_prepare, workers):
+            logger.info("%s", describe(dataset, manifest))
+        return run_experiment(Path(data_path).expanduser() / dataset, plan, command, workers)
 
 
 def prepare(
-    source: "Source | None", dataset: str, data_path: str | Path = DATA_PATH, **options: Any
+    source: "Source | None",
+    dataset: str,
+    data_path: str | Path = DATA_PATH,
+    cluster: str | None = None,
+    **options: Any,
 ) -> Manifest | None:
     """Make `data_path/dataset` from `source`, or else from the preset of that name, unless it is up to date.
 
     Returns its manifest, which a folder of plain RecBole files does not have.
     """
+    with workers_at(cluster) as workers:
+        return _prepare(source, dataset, data_path, options, workers)
+
+
+def _prepare(
+    source: "Source | None", dataset: str, data_path: str | Path, options: Mapping[str, Any], workers: Workers
+) -> Manifest | None:
     if not dataset or Path(dataset).name != dataset or dataset.startswith("."):
         raise UsageError(
             f"--dataset={dataset} is not a plain name. Give a review file as --source and a folder of "
@@ -87,7 +102,9 @@ def prepare(
             "To make it, give a review file as --source."
         )
     with _as_file(source) as path:
-        return prepare_dataset(folder, path, _preset(dataset), parse_options(PrepareOptions, options))
+        return prepare_dataset(
+            folder, path, _preset(dataset), parse_options(PrepareOptions, options), workers.map
+        )
 
 
 def describe(dataset: str, manifest: Manifest) -> str:
@@ -114,22 +131,24 @@ def estimate(
         return estimate_prepare(path or preset_source(preset, Path(data_path)), settings)
 
 
-def write_opinions(source: Source, out: str | Path, **options: Any) -> Counter[str]:
+def write_opinions(
+    source: Source, out: str | Path, cluster: str | None = None, **options: Any
+) -> Counter[str]:
     """Stream the opinions of `source` to the JSON Lines file `out`. Returns what was counted on the way."""
     settings = parse_options(ExtractOptions, options)
     from dataset_prep.export import export_opinions
 
-    with _as_file(source) as path:
-        return export_opinions(path, Path(out), settings)
+    with _as_file(source) as path, workers_at(cluster) as workers:
+        return export_opinions(path, Path(out), settings, workers.map)
 
 
-def write_ages(source: Source, out: str | Path, **options: Any) -> Counter[str]:
+def write_ages(source: Source, out: str | Path, cluster: str | None = None, **options: Any) -> Counter[str]:
     """The same for mentions of children's ages."""
     settings = parse_options(ReadOptions, options)
     from dataset_prep.export import export_ages
 
-    with _as_file(source) as path:
-        return export_ages(path, Path(out), settings)
+    with _as_file(source) as path, workers_at(cluster) as workers:
+        return export_ages(path, Path(out), settings, workers.map)
 
 
 def opinions(source: Source, **options: Any) -> "pl.DataFrame":

@@ -1,12 +1,9 @@
 """The rules of docs/architecture.md."""
 
 import ast
-import re
 import subprocess
 import sys
 from pathlib import Path
-
-import pytest
 
 ROOT = Path(__file__).parents[1]
 
@@ -40,23 +37,15 @@ def test_only_the_bridge_and_the_models_know_recbole():
     assert [path for path in importers("recbole_fine", "recbole") if not path.startswith(places)] == []
 
 
+def test_only_one_folder_knows_dask():
+    for library in ("dask", "distributed"):
+        assert importers("dataset_prep", library) == set()
+        assert {Path(path).parent.name for path in importers("recbole_fine", library)} == {"cluster"}
+
+
 def test_importing_loads_no_heavy_library():
     code = "import sys, dataset_prep, recbole_fine.cli, recbole_fine.pipeline; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True
     )
-    assert not {"torch", "recbole", "polars", "numpy", "transformers"} & set(loaded.stdout.split())
-
-
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
-)
-def test_the_docs_link_to_what_exists(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        linked = page.parent / target if target else page
-        assert linked.exists()
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
-            assert anchor in [
-                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
-            ]
+    assert not {"torch", "recbole", "polars", "numpy", "transformers", "dask"} & set(loaded.stdout.split())

@@ -34,6 +34,12 @@ class TextArguments(BaseModel):
     out: str | None = Field(None, description="The JSON Lines file to write. Default: standard output.")
 
 
+class ClusterArguments(BaseModel):
+    cluster: str | None = Field(
+        None, description="A Dask scheduler, such as tcp://node1:8786, whose workers take the long steps."
+    )
+
+
 def dry_run(arguments: Mapping[str, Any]) -> bool:
     """If --dry_run is set, print what an LLM would be asked, and return True."""
     if not pipeline.PrepareOptions(dry_run=arguments.get("dry_run", False)).dry_run:

@@ -1,7 +1,7 @@
 """`recbole-fine opinions`."""
 
 from recbole_fine import pipeline
-from recbole_fine.cli.arguments import TextArguments, dry_run, export
+from recbole_fine.cli.arguments import ClusterArguments, TextArguments, dry_run, export
 from recbole_fine.cli.command import Command
 
 
@@ -10,4 +10,4 @@ def opinions(**arguments: str) -> None:
         export(pipeline.write_opinions, **arguments)
 
 
-COMMAND = Command(opinions, [TextArguments, pipeline.ExtractOptions], positional=["source"])
+COMMAND = Command(opinions, [TextArguments, pipeline.ExtractOptions, ClusterArguments], positional=["source"])

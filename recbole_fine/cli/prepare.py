@@ -3,7 +3,7 @@
 from typing import Any
 
 from recbole_fine import pipeline
-from recbole_fine.cli.arguments import DatasetArguments, dry_run
+from recbole_fine.cli.arguments import ClusterArguments, DatasetArguments, dry_run
 from recbole_fine.cli.command import Command
 
 
@@ -14,4 +14,6 @@ def prepare(**arguments: Any) -> None:
     print(pipeline.describe(name, manifest) if manifest else f"{name}: RecBole's own files, used as they are")
 
 
-COMMAND = Command(prepare, [DatasetArguments, pipeline.PrepareOptions], positional=["source"])
+COMMAND = Command(
+    prepare, [DatasetArguments, pipeline.PrepareOptions, ClusterArguments], positional=["source"]
+)

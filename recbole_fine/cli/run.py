@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from recbole_fine import pipeline
-from recbole_fine.cli.arguments import DatasetArguments, dry_run
+from recbole_fine.cli.arguments import ClusterArguments, DatasetArguments, dry_run
 from recbole_fine.cli.command import Command
 from recbole_fine.experiment.options import DEFAULT_MODEL, RunOptions
 
@@ -35,7 +35,7 @@ def run(**arguments: Any) -> int:
 
 COMMAND = Command(
     run,
-    [ModelArguments, DatasetArguments, RunOptions, pipeline.PrepareOptions],
+    [ModelArguments, DatasetArguments, RunOptions, pipeline.PrepareOptions, ClusterArguments],
     others="Every option of RecBole and of the models is taken too, in RecBole's spelling: "
     "--learning_rate=0.01, --config_files=a.yaml.",
 )

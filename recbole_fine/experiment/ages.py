@@ -1,6 +1,5 @@
 """The age filter inside an experiment: fitted on what the model saw, and shared by all models."""
 
-import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from recbole_fine.bridge.sessions import Benchmark
 from recbole_fine.corpus import Indexes
 from recbole_fine.splits import TEST, VALID, Holdout
 from recbole_fine.spreadsheet import as_text
+from recbole_fine.storage import whole
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,11 @@ class AgeFilters:
         """The filter to serve with, which knows every review, and its two tables for people to read."""
         if folder.exists():
             return
-        age_filter, partial = self.through(TEST), folder.with_name(f".{folder.name}.partial")
-        shutil.rmtree(partial, ignore_errors=True)
-        age_filter.save(partial)
-        as_text(age_filter.item_ranges).write_csv(partial / "item_ranges.csv", float_precision=2)
-        as_text(age_filter.children).write_csv(partial / "children.csv", float_precision=2)
-        partial.rename(folder)
+        age_filter = self.through(TEST)
+        with whole(folder) as partial:
+            age_filter.save(partial)
+            as_text(age_filter.item_ranges).write_csv(partial / "item_ranges.csv", float_precision=2)
+            as_text(age_filter.children).write_csv(partial / "children.csv", float_precision=2)
 
     def _times(self, holdout: Holdout) -> Any:
         times = np.full(self.benchmark.split.reviews.n_users, np.nan)

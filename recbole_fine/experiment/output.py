@@ -1,6 +1,7 @@
 """Claim a run folder: a new one, or under --resume the one that the same command began."""
 
 import json
+import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,20 +9,25 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
+from recbole_fine.cluster.workers import ClusterError
 from recbole_fine.errors import UsageError
 from recbole_fine.experiment.plan import Plan
 from recbole_fine.run_folder import FORMAT_VERSION, RunFolder, dataset_digest
-from recbole_fine.storage import write_text
+from recbole_fine.storage import is_full, write_text
+
+log = logging.getLogger(__name__)
 
 _RUNS = Path("runs")
-_CONFIG, _LOCK = "config.json", ".lock"
+_CONFIG, _LOCK, _TICKET = "config.json", ".lock", ".ticket-"
 
 
 @contextmanager
-def claim(plan: Plan, dataset: Path) -> Iterator[RunFolder]:
+def claim(plan: Plan, dataset: Path) -> Iterator[tuple[RunFolder, str]]:
+    """The folder, and the name of a file in it by which a worker knows that this command still holds it."""
     request: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "dataset": dataset.name,
@@ -47,12 +53,29 @@ def claim(plan: Plan, dataset: Path) -> Iterator[RunFolder]:
         folder = RunFolder(path, dataset.name)
         try:
             folder.copy_data(dataset)
-            yield folder
-        except UsageError:
-            if not (path / "models").exists():  # nothing was done, so the mended command may have the folder
-                shutil.rmtree(path / "data")
+            with _ticket(path) as ticket:
+                yield folder, ticket
+        except BaseException as error:
+            if isinstance(error, UsageError) and not (path / "models").exists():
+                # Nothing was done, so the mended command may have the folder.
+                for made in ("data", "index"):
+                    shutil.rmtree(path / made, ignore_errors=True)
                 (path / _CONFIG).unlink()
+            elif isinstance(error, KeyboardInterrupt | ClusterError) or is_full(error):
+                log.warning("To carry on, repeat the command with --resume --output=%s", path)
             raise
+
+
+@contextmanager
+def _ticket(path: Path) -> Iterator[str]:
+    for stale in path.glob(f"{_TICKET}*"):
+        stale.unlink()
+    ticket = path / f"{_TICKET}{uuid4().hex}"
+    ticket.touch()
+    try:
+        yield ticket.name
+    finally:
+        ticket.unlink(missing_ok=True)
 
 
 def _check_free(path: Path, request: dict[str, Any], resume: bool) -> None:

@@ -1,7 +1,5 @@
 """Gather a run's outcomes into its `Results`."""
 
-import platform
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -13,8 +11,7 @@ from recbole_fine.experiment.statistics import Series, breakdowns, summarise
 from recbole_fine.experiment.workbench import Outcome, Workbench
 from recbole_fine.models import REVIEW_MODELS
 from recbole_fine.splits import TRAIN, VALID, tied_share
-
-_LIBRARIES = ("recbole-fine", "recbole", "torch", "numpy", "scipy", "pandas", "polars", "transformers")
+from recbole_fine.versions import versions
 
 
 def gather(
@@ -39,7 +36,7 @@ def gather(
         rows=rows,
         breakdowns=[],
         command=command,
-        versions={"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
+        versions=versions(),
         folder=bench.folder.path,
     )
     if table and not plan.stock and metric in table[0].by_user[0]:
@@ -56,6 +53,7 @@ def _protocol(bench: Workbench) -> Protocol:
     common: dict[str, Any] = options.model_dump(include={"refit", "tune"}) | {
         "name": options.protocol,
         "valid_metric": settings["valid_metric"].lower(),
+        "valid_metric_bigger": lookup.bigger_is_better(settings["valid_metric"].lower()),
         "seeds": list(bench.plan.seeds),
     }
     if bench.plan.stock:

@@ -1,8 +1,11 @@
-"""One model with one seed: choose its settings, train it, test it and save it."""
+"""One model with one seed and given settings: score it on validation, or train, test and save it."""
 
 import json
 import shutil
-from dataclasses import dataclass
+import socket
+import sys
+from contextlib import redirect_stdout
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from time import perf_counter
@@ -15,10 +18,10 @@ from recbole_fine.bridge import lookup
 from recbole_fine.bridge.config import PlainConfig
 from recbole_fine.bridge.datasets import load_dataset
 from recbole_fine.bridge.evaluation import Evaluation
-from recbole_fine.bridge.sessions import Benchmark, FairSession, Session, StockSession
+from recbole_fine.bridge.sessions import Benchmark, FairSession, Session, StockSession, stock_dataset_class
 from recbole_fine.bridge.training import train
 from recbole_fine.bridge.weights import snapshot
-from recbole_fine.experiment import tuning
+from recbole_fine.cluster.workers import ClusterError
 from recbole_fine.experiment.ages import AgeFilters
 from recbole_fine.experiment.plan import Entry, Plan
 from recbole_fine.experiment.results import Epoch, Run, Seconds
@@ -37,9 +40,24 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Job:
+    """A run of the table or, with a number, a trial of its settings."""
+
+    entry: Entry
+    seed: int
+    settings: dict[str, Any]
+    trial: int | None = None
+
+
+@dataclass(frozen=True)
 class Workbench:
     plan: Plan
     folder: RunFolder
+    ticket: str  # the name of a file that lies in the folder while this command holds it
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker loads the data for itself, and has a working directory of its own."""
+        return Workbench, (self.plan, replace(self.folder, path=self.folder.path.absolute()), self.ticket)
 
     @cached_property
     def benchmark(self) -> Benchmark:
@@ -61,9 +79,15 @@ class Workbench:
     def age_filters(self) -> AgeFilters:
         return AgeFilters(self.benchmark, self.plan.options)
 
-    def finished(self, entry: Entry, seed: int) -> list[Outcome]:
-        """What an earlier `run` found: the model's figures, and those with the age filter. Else nothing."""
-        place = self.folder.model(entry.label, seed)
+    def stock_reviews(self, label: str) -> Reviews:
+        """The reviews as RecBole's protocol filters and numbers them for one model."""
+        entry = next(entry for entry in self.plan.entries if entry.label == label)
+        config = self._config(entry, self.plan.seeds[0], {})
+        return Reviews.of(load_dataset(config, stock_dataset_class(config)).corpus)
+
+    def finished(self, label: str, seed: int) -> list[Outcome]:
+        """What an earlier run found: the model's figures, and those with the age filter. Else nothing."""
+        place = self.folder.model(label, seed)
         if not (place / "runs.json").exists():
             return []
         runs, tests = (
@@ -72,10 +96,17 @@ class Workbench:
         )
         return [Outcome(run, Evaluation(**test)) for run, test in zip(runs, tests, strict=True)]
 
-    def run(self, entry: Entry, seed: int) -> None:
+    def perform(self, job: Job) -> float | list[Outcome]:
+        """A trial's score or a run's outcomes. A job that was cut off carries on from its last epoch."""
+        self._check_ticket()
+        with redirect_stdout(sys.stderr):  # some models print, and standard output is for results
+            if job.trial is not None:
+                return self._score(job.entry, job.seed, job.settings, job.trial)
+            return self.finished(job.entry.label, job.seed) or self._run(job.entry, job.seed, job.settings)
+
+    def _run(self, entry: Entry, seed: int, chosen: dict[str, Any]) -> list[Outcome]:
         options, place = self.plan.options, self.folder.model(entry.label, seed)
         name, checkpoints = f"{entry.label}, seed {seed}", place / "checkpoints"
-        chosen = self._choose(entry)
 
         session = self._session(entry, seed, chosen, TRAIN)
         model, progress = train(session, name, checkpoints / "fit.safetensors")
@@ -115,6 +146,7 @@ class Workbench:
             model, _ = train(
                 session, f"{name}, all reviews", checkpoints / "all.safetensors", progress.best_epochs
             )
+        self._check_ticket()  # a worker may have outlived its command, and another may have the folder
         self._save_model(entry, session, model, place)
         save_state(place / "test.safetensors", [vars(outcome.test) for outcome in outcomes])
         # Last, because it marks the run as finished.
@@ -122,21 +154,23 @@ class Workbench:
             place / "runs.json", _RUNS.dump_json([outcome.run for outcome in outcomes], indent=1).decode()
         )
         shutil.rmtree(checkpoints, ignore_errors=True)
+        return outcomes
 
-    def _choose(self, entry: Entry) -> dict[str, Any]:
-        """Once for all seeds, with the first."""
-        place, seed = self.folder.entry(entry.label), self.plan.seeds[0]
+    def _score(self, entry: Entry, seed: int, settings: dict[str, Any], number: int) -> float:
+        """Higher is better."""
+        session = self._session(entry, seed, settings, TRAIN)
+        checkpoint = self.folder.entry(entry.label) / f"trial-{number}.safetensors"
+        _, progress = train(session, f"{entry.label}, trial {number + 1}", checkpoint)
+        checkpoint.unlink(missing_ok=True)
+        value = (progress.valid or {})[session.config["valid_metric"].lower()]
+        return value if session.config["valid_metric_bigger"] else -value
 
-        def score(settings: dict[str, Any], number: int) -> float:
-            session = self._session(entry, seed, settings, TRAIN)
-            _, progress = train(
-                session, f"{entry.label}, trial {number + 1}", place / f"trial-{number}.safetensors"
+    def _check_ticket(self) -> None:
+        if not (self.folder.path / self.ticket).exists():
+            raise ClusterError(
+                f"{socket.gethostname()} does not see the run folder {self.folder.path}. Put --output on a "
+                "file system that every worker shares, under the same path."
             )
-            (place / f"trial-{number}.safetensors").unlink(missing_ok=True)
-            value = (progress.valid or {})[session.config["valid_metric"].lower()]
-            return value if session.config["valid_metric_bigger"] else -value
-
-        return tuning.choose(entry, self.plan.options.tune, seed, score, place / "trials.json")
 
     def _session(self, entry: Entry, seed: int, chosen: dict[str, Any], last_part: int) -> Session:
         config = self._config(entry, seed, chosen)
@@ -159,5 +193,3 @@ class Workbench:
             settings=session.config.settings,
         )
         write_text(place / "model.json", json.dumps(card.model_dump(), indent=1))
-        if self.plan.stock and not (self.folder.path / "index" / "order.parquet").exists():
-            self.folder.save_reviews(Reviews.of(training.corpus))

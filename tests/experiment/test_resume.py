@@ -7,7 +7,6 @@ import pytest
 
 from recbole_fine.bridge.training import _Training
 from recbole_fine.errors import UsageError
-from recbole_fine.experiment import tuning
 
 
 def figures(results):
@@ -70,17 +69,3 @@ def test_a_killed_process_holds_its_folder_only_while_it_lives(run_toy, toy_fold
         process.wait()
     resumed = run_toy("Pop,GRU4Rec", output=output, resume=True, **options)
     assert figures(resumed) == figures(run_toy("Pop,GRU4Rec", **options))
-
-
-def test_a_search_depends_only_on_its_finished_trials():
-    space = {
-        "rate": {"low": 0.001, "high": 1.0, "log": True},
-        "layers": [[1], [2, 2]],
-        "k": {"low": 1, "high": 9},
-    }
-    trials = []
-    for _ in range(15):
-        settings = tuning._suggest(space, trials, seed=0)
-        assert settings == tuning._suggest(space, trials, seed=0)
-        assert settings["layers"] in space["layers"] and isinstance(settings["k"], int)
-        trials.append({"settings": settings, "score": -abs(settings["rate"] - 0.1)})

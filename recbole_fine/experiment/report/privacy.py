@@ -13,7 +13,8 @@ _SECRETS = [
     re.compile(r"""(?i)((?<![a-z])(?:apikey|key|token|secret|password)=)(?:'[^']*'|"[^"]*"|[^\s,)'"]+)"""),
 ]
 _WORD = re.compile(r"[\w@.+-]*\w")
-_OF_THIS_RUN = ("--output", "--resume")  # repeated, these would be refused or would train nothing
+# Repeated, these would be refused, train nothing or look for a machine that the reader lacks.
+_OF_THIS_RUN = ("--output", "--resume", "--cluster")
 
 
 def redact(text: str) -> str:
