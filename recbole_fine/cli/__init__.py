@@ -1,6 +1,8 @@
 """The `recbole-fine` command. Each subcommand is a module here with a `COMMAND`, and a row below."""
 
+import atexit
 import errno
+import gc
 import logging
 import os
 import sys
@@ -26,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status. A user's mistake gives one message."""
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
-        with _logs_on_stderr():
+        with _logs_on_stderr(), _seldom_collecting():
             status = _dispatch(name, rest)
         sys.stdout.flush()
         return status
@@ -79,6 +81,18 @@ def _explain(error: Exception) -> str | None:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "No space left" in cause
         return f"{cause}. Free some space, and run the command again." if full else f"{cause}."
     return None
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Importing torch makes a million objects that all stay. Seeking garbage among them takes seconds."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+        atexit.register(gc.freeze)  # or the interpreter searches them all again as it ends
 
 
 @contextmanager

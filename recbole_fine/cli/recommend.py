@@ -1,6 +1,5 @@
 """`recbole-fine recommend`."""
 
-import gc
 import logging
 import sys
 import warnings
@@ -23,15 +22,9 @@ class RunArguments(Checked):
     model: str | None = Field(None, description="One of its models. By default the best on validation.")
 
     def load(self) -> "Recommender":
-        # Starting up makes a million objects that all stay, so looking for garbage among them is wasted.
-        gc.disable()
-        try:
-            from recbole_fine.serving.recommender import Recommender
+        from recbole_fine.serving.recommender import Recommender
 
-            return Recommender.load(self.run, self.model)
-        finally:
-            gc.freeze()
-            gc.enable()
+        return Recommender.load(self.run, self.model)
 
 
 with warnings.catch_warnings(action="ignore"):  # that `json` hides a deprecated method of pydantic's
