@@ -5,12 +5,10 @@ table. `cluster` is the address of a Dask scheduler. Heavy libraries are importe
 """
 
 import logging
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel
 
@@ -24,9 +22,9 @@ from dataset_prep.presets import Preset, prepare_dataset, preset_source
 from recbole_fine import properties
 from recbole_fine.cluster.workers import Workers, workers_at
 from recbole_fine.errors import UsageError, unknown
+from recbole_fine.frames import Source, as_file, as_table
 
 if TYPE_CHECKING:
-    import pandas as pd
     import polars as pl
 
     from dataset_prep.opinions.llm.estimate import Estimate
@@ -34,7 +32,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-Source: TypeAlias = "str | Path | pl.DataFrame | pd.DataFrame"
 Options = TypeVar("Options", bound=BaseModel)
 
 DATA_PATH = "dataset"
@@ -101,7 +98,7 @@ def _prepare(
             f"{nearest} It is no folder in {folder.parent} and no preset ({', '.join(presets)}). "
             "To make it, give a review file as --source."
         )
-    with _as_file(source) as path:
+    with as_file(source) as path:
         return prepare_dataset(
             folder, path, _preset(dataset), parse_options(PrepareOptions, options), workers.map
         )
@@ -123,7 +120,7 @@ def estimate(
     from dataset_prep.export import estimate_export
     from dataset_prep.prepare import estimate_prepare
 
-    with _as_file(source) as path:
+    with as_file(source) as path:
         if path and dataset is None:
             return estimate_export(path, parse_options(ExtractOptions, options))
         preset = _preset(dataset or "")
@@ -138,7 +135,7 @@ def write_opinions(
     settings = parse_options(ExtractOptions, options)
     from dataset_prep.export import export_opinions
 
-    with _as_file(source) as path, workers_at(cluster) as workers:
+    with as_file(source) as path, workers_at(cluster) as workers:
         return export_opinions(path, Path(out), settings, workers.map)
 
 
@@ -147,7 +144,7 @@ def write_ages(source: Source, out: str | Path, cluster: str | None = None, **op
     settings = parse_options(ReadOptions, options)
     from dataset_prep.export import export_ages
 
-    with _as_file(source) as path, workers_at(cluster) as workers:
+    with as_file(source) as path, workers_at(cluster) as workers:
         return export_ages(path, Path(out), settings, workers.map)
 
 
@@ -155,14 +152,14 @@ def opinions(source: Source, **options: Any) -> "pl.DataFrame":
     """A row an opinion: review_id, attribute (or null), opinion, aspect, polarity."""
     from dataset_prep.export import OPINION_COLUMNS
 
-    return _as_table(lambda out: write_opinions(source, out, **options), OPINION_COLUMNS)
+    return as_table(lambda out: write_opinions(source, out, **options), OPINION_COLUMNS)
 
 
 def ages(source: Source, **options: Any) -> "pl.DataFrame":
     """A row a mention of a child's age: review_id, years, kind, own, words."""
     from dataset_prep.export import AGE_COLUMNS
 
-    return _as_table(lambda out: write_ages(source, out, **options), AGE_COLUMNS)
+    return as_table(lambda out: write_ages(source, out, **options), AGE_COLUMNS)
 
 
 def learn(labels: str | Path, out: str | Path, **options: Any) -> None:
@@ -182,32 +179,3 @@ def parse_options(model: type[Options], options: Mapping[str, Any]) -> Options:
 
 def _preset(dataset: str) -> Preset:
     return Preset(name=dataset, **properties.read(f"datasets/{dataset}"))
-
-
-@overload
-def _as_file(source: Source) -> AbstractContextManager[Path]: ...
-@overload
-def _as_file(source: None) -> AbstractContextManager[None]: ...
-def _as_file(source: "Source | None") -> AbstractContextManager[Path | None]:
-    if source is None:
-        return nullcontext()
-    return nullcontext(Path(source).expanduser()) if isinstance(source, str | Path) else _saved(source)
-
-
-@contextmanager
-def _saved(table: Any) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "table"
-        if hasattr(table, "write_parquet"):
-            table.write_parquet(path)
-        else:  # pandas writes Parquet only with pyarrow
-            table.to_json(path, orient="records", lines=True, date_format="iso")
-        yield path
-
-
-def _as_table(write: Callable[[Path], object], schema: Mapping[str, Any]) -> "pl.DataFrame":
-    import polars as pl
-
-    with tempfile.TemporaryDirectory() as folder:
-        write(out := Path(folder) / "found.jsonl")
-        return pl.read_ndjson(out, schema=schema) if out.stat().st_size else pl.DataFrame(schema=schema)

@@ -34,7 +34,8 @@ class _Sent(NamedTuple):
 
 @contextmanager
 def connect(address: str) -> Iterator[Workers]:
-    if not re.fullmatch(r"((tcp|tls)://)?([\w.-]+|\[[\w:]+\]):\d{1,5}", address):
+    parts = re.fullmatch(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[\w:]+\]):(\d{1,5})", address)
+    if not parts or int(parts[1]) > 65535:
         raise UsageError(f"--cluster={address} is not a scheduler's address, such as tcp://node1:8786.")
     with ExitStack() as stack:
         # Dask would log each fault that we report, and remark on the size of each shard.

@@ -27,11 +27,11 @@ class Search:
         self._tuned = n_trials > 0 and bool(entry.search_space)
         grid = [dict(zip(entry.grid, values, strict=True)) for values in product(*entry.grid.values())]
         self._settings: list[Settings] = [] if self._tuned else grid
-        total = n_trials if self._tuned else len(grid) if len(grid) > 1 else 0
-        self._total = total
+        grid_trials = len(grid) if len(grid) > 1 else 0  # one point leaves nothing to choose
+        self._total = n_trials if self._tuned else grid_trials
         stored = json.loads(record.read_bytes()) if record.exists() else []
         self._done: dict[int, dict[str, Any]] = {trial["number"]: trial for trial in stored}
-        self.waiting = [number for number in range(total) if number not in self._done]
+        self.waiting = [number for number in range(self._total) if number not in self._done]
 
     @property
     def chosen(self) -> Settings | None:

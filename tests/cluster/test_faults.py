@@ -47,7 +47,9 @@ def refusal(tmp_path, monkeypatch, capfd):
     return run
 
 
-@pytest.mark.parametrize("address", ["", "node1", "http://127.0.0.1:8787", "inproc://1/2/3"])
+@pytest.mark.parametrize(
+    "address", ["", "node1", "127.0.0.1:99999", "http://127.0.0.1:8787", "inproc://1/2/3"]
+)
 def test_what_is_no_address(address, refusal):
     assert "such as tcp://node1:8786" in refusal("ages", "r.csv", f"--cluster={address}")
 
