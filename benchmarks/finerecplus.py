@@ -1,29 +1,24 @@
 """What reviews add to FineRecPlus, and its speed beside RecBole's stock SASRec.
 
-python benchmarks/finerecplus.py reviews PREPARED_FOLDER    with reviews, without, and with shuffled opinions
+python benchmarks/finerecplus.py reviews PREPARED_FOLDER    with reviews, without, and with shuffled ones
 python benchmarks/finerecplus.py race PREPARED_FOLDER       both trained to the end, under RecBole's protocol
 python benchmarks/finerecplus.py run PREPARED_FOLDER        a whole default run beside two SASRec epochs
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
+from time import process_time
 
 import numpy as np
 import polars as pl
 import torch
+from measure import command
+from training import BATCH, sasrec_epoch, stock_session
 
 from recbole_fine import properties, ranking
-from recbole_fine.bridge import lookup
-from recbole_fine.bridge.building import build_model
-from recbole_fine.bridge.config import PlainConfig
 from recbole_fine.bridge.cpu import fast_products
-from recbole_fine.bridge.sessions import StockSession
-from recbole_fine.bridge.settings import model_settings
 from recbole_fine.bridge.training import train
 from recbole_fine.models.finerecplus.fitting import fit
 from recbole_fine.models.finerecplus.options import PlusOptions
@@ -32,17 +27,29 @@ from recbole_fine.splits import TRAIN, split_reviews
 
 SEEDS = (2020, 2021, 2022)
 SHARED = {"metrics": ["NDCG"], "topk": [20], "valid_metric": "ndcg@20", "show_progress": False, "seed": 2020}
-SASREC = {"train_batch_size": 512, "stopping_step": 3, "train_neg_sample_args": None}
-TIMED_BATCHES = 20
+SASREC = {"train_batch_size": BATCH, "stopping_step": 3, "train_neg_sample_args": None}
+CASES = {
+    "none": {"without": ["reviews"]},
+    "opinions": {"without": ["keywords"]},
+    "keywords": {"without": ["opinions"]},
+    "both": {},
+    "both, shuffled": {"shuffled": True},
+}
+
+
+def with_texts_shuffled(reviews, seed):
+    """Each review's opinions and keywords go to another of these reviews."""
+    corpus, moved = replace(reviews.corpus), np.arange(len(reviews.corpus.interactions))
+    moved[reviews.rows] = np.random.default_rng(seed).permutation(reviews.rows)
+    vars(corpus).update(
+        opinions=reviews.corpus.opinions.with_columns(pl.lit(moved).gather(pl.col("row")).alias("row")),
+        keywords=reviews.corpus.keywords[moved.argsort()],
+    )
+    return replace(reviews, corpus=corpus)
 
 
 def ndcg_by_user(split, seed, without=(), shuffled=False):
-    reviews = split.through(TRAIN)
-    if shuffled:
-        other = pl.Series(np.random.default_rng(seed).permutation(len(reviews)))
-        vars(reviews)["opinions"] = reviews.opinions.with_columns(
-            review=other.gather(reviews.opinions["review"])
-        )
+    reviews = with_texts_shuffled(split.through(TRAIN), seed) if shuffled else split.through(TRAIN)
     given = properties.read("models/FineRecPlus") | {"seed": seed, "without": without}
     options = PlusOptions(**{name: given[name] for name in PlusOptions.model_fields})
     histories, ties = split.test.histories, ranking.tie_order(reviews.n_items, seed)
@@ -58,17 +65,11 @@ def reviews(folder):
     counts = np.bincount(split.through(TRAIN).item, minlength=split.reviews.n_items)
     rare = counts[split.test.relevant.indices] <= np.quantile(counts[1:], 0.2)
     print(f"Test NDCG@20 over {len(SEEDS)} seeds. {rare.sum()} targets are in the least reviewed fifth.")
-    for lacking in [(), ("titles",)]:
-        cases = {"none": {"without": (*lacking, "reviews")}, "real": {"without": lacking}}
-        cases |= {} if lacking else {"shuffled": {"shuffled": True}}
-        found = {}
-        for name, case in cases.items():
-            found[name] = np.mean([ndcg_by_user(split, seed, **case) for seed in SEEDS], axis=0)
-            columns = [_gain(found[name][users], found["none"][users]) for users in (slice(None), rare)]
-            print(
-                f"without {lacking}, opinions {name}: all {columns[0]}, least reviewed {columns[1]}",
-                flush=True,
-            )
+    found = {}
+    for name, case in CASES.items():
+        found[name] = np.mean([ndcg_by_user(split, seed, **case) for seed in SEEDS], axis=0)
+        everyone, rarest = (_gain(found[name][users], found["none"][users]) for users in (slice(None), rare))
+        print(f"{name}: all {everyone}, least reviewed {rarest}", flush=True)
 
 
 def _gain(values, base):
@@ -77,50 +78,25 @@ def _gain(values, base):
     return f"{values.mean():.2f} ({values.mean() / base.mean() - 1:+.1%} ± {margin / base.mean():.1%})"
 
 
-def _stock(name, folder, given):
-    model = lookup.model_class(name, True)
-    return StockSession(PlainConfig(model, folder, model_settings(model, SHARED | given, True)))
-
-
 def race(folder):
     seconds = {}
     for name, given in {"FineRecPlus": {}, "SASRec": SASREC}.items():
-        session, start = _stock(name, folder, given), time.process_time()
+        session, start = stock_session(name, folder, SHARED | given), process_time()
         with tempfile.TemporaryDirectory() as scratch:
             _, progress = train(session, name, Path(scratch) / "checkpoint")
-        seconds[name] = np.array([progress.seconds, time.process_time() - start])
+        seconds[name] = np.array([progress.seconds, process_time() - start])
         print(f"{name}: {progress.valid} after {progress.best_epochs} of {progress.epochs} epochs")
         print("  {:.1f} s, {:.1f} s of CPU time".format(*seconds[name]), flush=True)
-    print(
-        "SASRec takes {:.0f} times as long, {:.0f} in CPU time".format(
-            *seconds["SASRec"] / seconds["FineRecPlus"]
-        )
-    )
+    wall, cpu = seconds["SASRec"] / seconds["FineRecPlus"]
+    print(f"SASRec takes {wall:.0f} times as long, {cpu:.0f} in CPU time")
 
 
 def run(folder):
     with tempfile.TemporaryDirectory() as scratch:
         flags = [f"--dataset={folder.name}", f"--data_path={folder.parent}", f"--output={scratch}/run"]
-        script, start = Path(__file__).parents[1] / "run_recbole_fine.py", time.perf_counter()
-        child = subprocess.Popen([sys.executable, script, "--model=FineRecPlus", *flags])
-        usage = os.wait4(child.pid, 0)[2]
-    cpu, peak = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
-    print(f"FineRecPlus: {time.perf_counter() - start:.0f} s, {cpu:.0f} s of CPU time, {peak:.2f} GB at peak")
-
-    session = _stock("SASRec", folder, SASREC)
-    trainer, batches = session.trainer(build_model(session.config, session.dataset)), iter(session.loader)
-    trainer._train_epoch(islice(batches, 2), 0)  # to warm up
-    start = np.array([time.perf_counter(), time.process_time()])
-    trainer._train_epoch(islice(batches, TIMED_BATCHES), 0)
-    epochs = (
-        (np.array([time.perf_counter(), time.process_time()]) - start)
-        * 2
-        * len(session.loader)
-        / TIMED_BATCHES
-    )
-    print(
-        f"Two SASRec epochs, from {TIMED_BATCHES} batches: {epochs[0]:.0f} s, {epochs[1]:.0f} s of CPU time"
-    )
+        ours = command("run", "--model=FineRecPlus", *flags)
+    print(f"FineRecPlus: {ours.seconds:.0f} s, {ours.cpu:.0f} s of CPU time, {ours.peak:.2f} GB at peak")
+    print(f"Two SASRec epochs, from 20 batches: {2 * sasrec_epoch(folder, 20):.0f} s")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Fit the signals twice: on all reviews, and without the latest, which the ranker then learns to find."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Final
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from recbole_fine.histories import Histories
 from recbole_fine.models.finerecplus.content import Texts, fit_words, opinion_texts, title_texts
 from recbole_fine.models.finerecplus.keywords import fit_keywords
 from recbole_fine.models.finerecplus.links import fit_links
-from recbole_fine.models.finerecplus.options import PlusOptions
+from recbole_fine.models.finerecplus.options import Part, PlusOptions
 from recbole_fine.models.finerecplus.ranker import Ranker, fit_ranker
 from recbole_fine.models.finerecplus.scorer import Scorer
 from recbole_fine.models.finerecplus.signals import Batch, Signals, rough_weights, stacked
@@ -25,7 +25,7 @@ HELD_BACK = 0.125  # the share of the reviews that the ranker learns from
 MOST_REQUESTS, MOST_CANDIDATES = 100_000, 1_000_000  # bound the ranker's time and memory
 PRIOR = 0.5  # the ranker starts from this multiple of the rough score
 _GROUP = 4096
-_READERS: Final = (("opinions", opinion_texts), ("titles", title_texts))
+_READERS: dict[Part, Callable[[Reviews], Texts]] = {"opinions": opinion_texts, "titles": title_texts}
 
 
 def fit(reviews: Reviews, options: PlusOptions, history_length: int, device: torch.device) -> Scorer:
@@ -36,7 +36,9 @@ def fit(reviews: Reviews, options: PlusOptions, history_length: int, device: tor
         torch.autograd.set_detect_anomaly(False),
     ):
         torch.manual_seed(options.seed)
-        texts: dict[str, Texts] = {name: read(reviews) for name, read in _READERS if options.has(name)}
+        texts: dict[str, Texts] = {
+            name: read(reviews) for name, read in _READERS.items() if options.has(name)
+        }
         scorer, held_back = _rough_scorer(reviews, texts, options, device), _held_back(reviews)
         if not options.has("ranker") or not held_back.any():
             return scorer

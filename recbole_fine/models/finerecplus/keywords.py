@@ -29,7 +29,7 @@ def fit_keywords(reviews: Reviews, taste: Tensor | None) -> Tensor | None:
     rows = unit_rows(strongest(tfidf(counts, importance), MOST_WORDS))
     if not rows.nnz:
         return None
-    described = np.count_nonzero(np.diff(rows.indptr))
+    described = int(np.count_nonzero(np.diff(rows.indptr)))
     directions, strengths = main_directions(rows, min(WIDTH, 2 + described // ITEMS_A_DIRECTION))
     # Every direction counts alike, or the largest groups would drown the small ones within them.
     own = normalize(torch.from_numpy(rows @ (directions / strengths)), eps=1e-4)

@@ -5,7 +5,7 @@ from itertools import chain
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, pad
 from tqdm import tqdm
 
 from recbole_fine.models.counts import Indexes
@@ -53,6 +53,7 @@ def fit_taste(user: Indexes, item: Indexes, content: Tensor, options: PlusOption
         place = target.new_zeros(n_items).index_copy_(0, rivals, torch.arange(len(rivals), device=device))
 
         touched, rows = torch.cat([context[example, distance], rivals]).unique(return_inverse=True)
+        touched = pad(touched, (0, -len(touched) % 64))  # oneDNN compiles and keeps a kernel for each shape
         part = own.index_select(0, touched).requires_grad_()
         vectors = torch.addmm(part, content.index_select(0, touched), projection)
         vectors = vectors * vectors.square().sum(1, keepdim=True).add(1e-8).rsqrt()
