@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from recbole_fine.serving.recommender import Recommender as Recommender
 
+__version__ = "0.1.0"
+
 
 def __getattr__(name: str) -> object:
     """`Recommender` imports torch, so it is only imported on use."""

@@ -3,8 +3,11 @@
 import platform
 from importlib.metadata import version
 
-_LIBRARIES = ("recbole-fine", "recbole", "torch", "numpy", "scipy", "pandas", "polars", "transformers")
+from recbole_fine import __version__
+
+_LIBRARIES = ("recbole", "torch", "numpy", "scipy", "pandas", "polars", "transformers")
 
 
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    ours = {"python": platform.python_version(), "recbole-fine": __version__}  # a clone may not be installed
+    return ours | {name: version(name) for name in _LIBRARIES}

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 
+from recbole_fine import __version__
 from recbole_fine.errors import UsageError, unknown
 
 COMMANDS = {
@@ -54,7 +55,7 @@ def _dispatch(name: str, arguments: list[str]) -> int:
         )
         return 0
     if name == "--version":
-        print(import_module("importlib.metadata").version("recbole-fine"))
+        print(__version__)
         return 0
     if name not in COMMANDS:
         raise UsageError(f"{unknown('command', name, COMMANDS)} The commands are {', '.join(COMMANDS)}.")

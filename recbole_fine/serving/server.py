@@ -5,7 +5,6 @@ import logging
 import socket
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 import uvicorn
@@ -17,6 +16,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from recbole_fine import __version__
 from recbole_fine.errors import UsageError
 from recbole_fine.serving import access, schemas
 from recbole_fine.serving.recommender import Recommender
@@ -42,7 +42,7 @@ _HEADERS = {
 def create_app(recommender: Recommender, token: str | None = None) -> FastAPI:
     """Without a token it answers only to loopback names."""
     # FastAPI's own documentation pages load their scripts from elsewhere.
-    app = FastAPI(title="recbole-fine", version=version("recbole-fine"), docs_url=None, redoc_url=None)
+    app = FastAPI(title="recbole-fine", version=__version__, docs_url=None, redoc_url=None)
     app.include_router(
         routes(recommender),
         responses={"4XX": {"model": schemas.Problem, "description": "The cause"}},
