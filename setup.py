@@ -1,11 +1,12 @@
 from pathlib import Path
+from runpy import run_path
 
 from setuptools import find_packages, setup
 
 EXTRAS = {
     "tune": ["optuna>=4"],
     "cluster": ["distributed>=2026.11"],
-    "serve": ["fastapi>=0.115", "starlette>=1.11", "uvicorn>=0.30"],
+    "serve": ["fastapi>=0.133", "starlette>=1.11", "uvicorn>=0.30"],
     "dev": [
         "faiss-cpu",
         "gguf",
@@ -26,7 +27,7 @@ EXTRAS = {
 
 setup(
     name="recbole-fine",
-    version="0.1.0",
+    version=run_path("recbole_fine/__init__.py")["__version__"],
     description="Review-driven recommenders for RecBole: FineRec and age profiling",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -39,33 +40,33 @@ setup(
         "recbole>=1.2.0,<1.3",
         "kmeans-pytorch",  # RecBole 1.2.0 imports this and psutil without requiring them
         "psutil",
-        "beautifulsoup4>=4.13",
+        "beautifulsoup4>=4.13.1",
         "fastexcel>=0.12",
-        "filelock>=3.15",
+        "filelock>=3.15.1",
         "gensim>=4.4",
         "httpx2",
-        "huggingface-hub>=1",
+        "huggingface-hub>=1.3",
         "implicit>=0.7.2",
         "jinja2>=3.1",
-        "nltk>=3.9",
+        "nltk>=3.9.1",
         "numpy>=2",
         "openai>=3.77,<4",
-        "pandas>=2.2",
+        "pandas>=2.2.2",
         "platformdirs>=4",
         "polars>=2,<3",
         "py3langid>=0.4",
         "pydantic>=2.9,<3",
         "python-dateutil>=2.9",
         "pyyaml>=6",
-        "requests>=2.32",
+        "requests>=2.32.2",
         "safetensors>=0.5",
         "scipy>=1.15",
         "threadpoolctl>=3.5",
         "torch>=2.9",
         "tqdm>=4.66",
         "transformers>=5,<6",
-        "typing-extensions>=4.12",
-        "urllib3>=2",
+        "typing-extensions>=4.14",
+        "urllib3>=2.0.2",
     ],
     extras_require=EXTRAS,
     entry_points={"console_scripts": ["recbole-fine = recbole_fine.cli:main"]},

@@ -22,6 +22,7 @@ class Environment:
     def __init__(self, folder):
         self.folder = folder
         self._variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        self._variables["PYTHONWARNINGS"] = "ignore::SyntaxWarning"  # RecBole's, seen only under --no-compile
 
     def install(self, python, *requirements):
         subprocess.run([python, "-m", "venv", self.folder / "venv"], check=True)
@@ -31,7 +32,7 @@ class Environment:
     def pip(self, *arguments):
         process = self.start("pip", *arguments)
         output, errors = process.communicate()
-        assert process.returncode == 0, output + errors
+        assert process.returncode == 0, output[-3000:] + errors[-1000:]
         return output
 
     def start(self, program, *arguments):
@@ -82,6 +83,9 @@ def test_a_wheel_without_extras(environment, repository, wheel):
         advice = re.search(r"Run: pip install (.*)", environment.run(line, status=2).splitlines()[-1])
         environment.pip("install", "--no-compile", *advice[1].split())
     environment.check_extras()
+    environment.pip("uninstall", "--yes", "recbole-fine")  # a clone runs wherever the libraries are
+    script = environment.start("python", repository / "run_recbole_fine.py", "--dataset=demo", "--model=Pop")
+    assert "Test results on demo" in script.communicate()[0]
 
 
 def test_a_git_url_with_the_oldest_versions_allowed(environment, repository, tmp_path):
