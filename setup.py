@@ -5,7 +5,7 @@ from setuptools import find_packages, setup
 
 EXTRAS = {
     "tune": ["optuna>=4"],
-    "cluster": ["distributed>=2026.11"],
+    "cluster": ["dask>=2026.11", "distributed>=2026.11"],
     "serve": ["fastapi>=0.133", "starlette>=1.11", "uvicorn>=0.30"],
     "dev": [
         "faiss-cpu",
