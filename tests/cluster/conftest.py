@@ -15,7 +15,11 @@ import torch
 
 # Without a host, Dask asks the route to a public address for the machine's own.
 LOOPBACK = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
-DIE = "import os, signal\ndef die(*_): os.kill(os.getpid(), signal.SIGKILL)\n"
+PRELUDE = """
+import gc, os, signal
+gc.set_threshold(50_000)  # torch then imports sooner
+def die(*_): os.kill(os.getpid(), signal.SIGKILL)
+"""
 
 
 class Cluster:
@@ -31,7 +35,7 @@ class Cluster:
     def add_worker(self, preload="", threads=1):
         """`preload` is code that the worker runs first. It may call `die()`."""
         script = self._folder / f"preload{next(self._numbers)}.py"
-        script.write_text("def dask_setup(worker):\n" + textwrap.indent(DIE + preload, "    "))
+        script.write_text("def dask_setup(worker):\n" + textwrap.indent(PRELUDE + preload, "    "))
         options = [f"--nthreads={threads}", f"--preload={script}", f"--local-directory={self._folder}"]
         worker = self._start("worker", self.address, "--no-nanny", "--memory-limit=0", *options)
         self._wait(worker, "Registered to")

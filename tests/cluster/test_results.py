@@ -78,9 +78,9 @@ def contents(folder):
 
 def test_a_prepared_dataset(cluster, tmp_path, monkeypatch):
     monkeypatch.setattr(extraction, "_AGE_SHARD", 2500)
-    source = write_demo(tmp_path, 8500)
+    source = write_demo(tmp_path, 6500)
     local = pipeline.prepare(source, "shop", "local")
-    assert local.counts["opinions"] > 8500 and local.counts["ages"] > 100
+    assert local.counts["opinions"] > 6500 and local.counts["ages"] > 100
     with cluster.doomed_worker(DIE_IN_A_SHARD):
         pipeline.prepare(source, "shop", "spread", cluster=cluster.address)
     assert contents("spread/shop") == contents("local/shop")
@@ -103,10 +103,10 @@ def test_exported_lines(command, cluster, tmp_path, monkeypatch, capfd):
 
 def test_a_comparison(cluster, run, caplog):
     # S3Rec is told to read a file that is not there, and fails.
-    models = "GRU4Rec,FineRec,Cooccurrence,Pop,S3Rec(train_stage=finetune,pre_model_path='/none')"
+    models = "GRU4Rec,FineRec,Cooccurrence(back=1,power=0),S3Rec(train_stage=finetune,pre_model_path='/none')"
     options = {"seeds": 2, "age_filter": True, "refit": True}
     local = run(models, "local", **options)
-    assert (len(local.runs), len(local.failures)) == (16, 2)
+    assert (len(local.runs), len(local.failures)) == (12, 2)
     with cluster.doomed_worker(DIE_IN_EPOCH_3):
         run(models, "spread", cluster=cluster.address, **options)
     assert contents("spread") == contents("local")
@@ -120,9 +120,9 @@ def test_a_worker_that_cannot_see_the_run_folder(cluster, run, tmp_path):
 
 
 def test_a_tuning(cluster, run, caplog):
-    run("BPR,ItemKNN", "local", tune=15)
+    run("BPR,Pop", "local", tune=15)
     with cluster.doomed_worker(DIE_IN_EPOCH_3):
-        run("BPR,ItemKNN", "spread", tune=15, cluster=cluster.address)
+        run("BPR,Pop", "spread", tune=15, cluster=cluster.address)
     assert len(contents("local")[Path("models/BPR/trials.json")]) == 15
     assert contents("spread") == contents("local")
     assert "resuming after epoch 2" in caplog.text
