@@ -58,7 +58,6 @@ def write_contents(
     ranges = list(_title_ranges(items))
     logger.info("Writing %s", stem.name)
     write("age", ages + ranges)
-    write("keyword", _keywords(interactions))
     counts = {
         "rows": interactions.rows,
         "users": kept["user_code"].n_unique(),
@@ -67,6 +66,7 @@ def write_contents(
         "titles": items["title"].count(),
         "interactions": write("inter", [kept]),
         "opinions": write("opinion", _in_order(opinions, kept)),
+        "with_keywords": write("keyword", _keywords(interactions)),
         "ages": sum((mentions["kind"] != "term").sum() for mentions in ages),
         **undone,
     }

@@ -43,9 +43,10 @@ class Manifest(BaseModel):
     dropped: dict[str, int]
 
     def files(self, name: str) -> list[str]:
-        """The dataset's other files."""
+        """The other files that the dataset needs."""
+        keywords = ["keyword"] if self.counts.get("with_keywords") else []
         vectors = ["vectors.safetensors"] if self.attributes else []
-        return [f"{name}.{ending}" for ending in ("inter", "item", "opinion", "keyword", "age", *vectors)]
+        return [f"{name}.{ending}" for ending in ("inter", "item", "opinion", "age", *keywords, *vectors)]
 
     def is_whole(self, folder: Path) -> bool:
         return all((folder / file).is_file() for file in self.files(folder.name))

@@ -18,7 +18,7 @@ from recbole_fine.serving.engine import Engine, Part, PartKind, by_item
 _PHRASES = {
     "links": "Often chosen along with {}",
     "taste": "Appeals to people who chose {}",
-    "keywords": "Its reviewers mention the same things as those of {}",
+    "keywords": "Its reviews mention the same things as those of {}",
     "titles": "The same sort of thing as {}",
 }
 _KINDS: dict[str, PartKind] = {"popularity": "popularity", "trend": "trend", "baseline": "baseline"}
