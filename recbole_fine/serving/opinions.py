@@ -44,7 +44,9 @@ class Opinions:
 
     def praised_by(self, user: int) -> dict[tuple[int, str], str]:
         """The user's plainest words for each (item, attribute) that they praised, oldest first."""
-        said = _rows_of(self._said, "user", user).filter(_QUOTABLE, pl.col("balance") > 0)
+        # Words that were taken for praise only once may be a slip of the extractor's, such as "mehhhh".
+        surely_praise = _QUOTABLE & (pl.col("balance") > 0) & (pl.col("typical") > 1)
+        said = _rows_of(self._said, "user", user).filter(surely_praise)
         rows = said.sort("review", "typical", maintain_order=True)["item", "attribute", "opinion"].rows()
         return {(item, attribute): words for item, attribute, words in rows}
 

@@ -1,3 +1,4 @@
+import shutil
 from collections import Counter
 
 import numpy as np
@@ -5,6 +6,8 @@ import polars as pl
 import pytest
 
 from recbole_fine.errors import UsageError
+from recbole_fine.reviews import Reviews
+from recbole_fine.serving.opinions import Opinions
 
 USERS = [f"u{number}" for number in range(60)]
 
@@ -102,6 +105,18 @@ def test_the_evidence_is_what_was_written(load, said, model):
                 assert reason["kind"] != "complaint" or blamed == max(row[2] for row in profile.values())
                 checked[reason["kind"] == "complaint"] += 1
     assert min(checked["own"], checked[True], checked[False]) > 0
+
+
+def test_words_taken_for_praise_only_once_are_not_put_in_a_users_mouth(toy_folder, tmp_path):
+    folder = shutil.copytree(toy_folder, tmp_path / "toy")
+    header = (folder / "toy.opinion").read_text().splitlines()[0]
+    reviews = [line.split("\t") for line in (folder / "toy.inter").read_text().splitlines()[1:4]]
+    said = [
+        f"{user}\t{item}\t{time}\tPrice\t{word}\t\tpositive"
+        for (user, item, _, time), word in zip(reviews, ["fair", "fair", "meh"], strict=True)
+    ]
+    (folder / "toy.opinion").write_text("\n".join([header, *said]))
+    assert Opinions(Reviews.load(folder)).praised_by(1) == {(1, "Price"): "fair", (2, "Price"): "fair"}
 
 
 @pytest.mark.parametrize("model", ["FineRecPlus", "ItemKNN"])
