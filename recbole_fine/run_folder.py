@@ -12,8 +12,8 @@ import polars as pl
 from pydantic import BaseModel
 
 from recbole_fine.corpus import Corpus
+from recbole_fine.files import whole
 from recbole_fine.reviews import Reviews
-from recbole_fine.storage import whole
 
 FORMAT_VERSION = 1
 

@@ -1,7 +1,6 @@
 """The `recbole-fine` command. Each subcommand is a module here with a `COMMAND`, and a row below."""
 
 import atexit
-import errno
 import gc
 import logging
 import os
@@ -67,6 +66,7 @@ def _explain(error: Exception) -> str | None:
     """The message for an error that the user can mend; None for a fault of the program."""
     from pydantic import ValidationError
 
+    from recbole_fine.files import is_full
     from recbole_fine.pipeline import InputError
 
     if isinstance(error, UsageError | InputError):
@@ -79,7 +79,7 @@ def _explain(error: Exception) -> str | None:
         return "Out of memory. Use a smaller batch size or a larger --k_core, or a machine with more."
     if isinstance(error, OSError):
         cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "No space left" in cause
+        full = is_full(error) or "No space left" in cause
         return f"{cause}. Free some space, and run the command again." if full else f"{cause}."
     return None
 

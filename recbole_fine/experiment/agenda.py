@@ -14,7 +14,7 @@ from recbole_fine.errors import UsageError
 from recbole_fine.experiment.results import Failure
 from recbole_fine.experiment.tuning import Search
 from recbole_fine.experiment.workbench import Job, Outcome, Workbench
-from recbole_fine.storage import is_full, write_text
+from recbole_fine.files import is_full, write_text
 
 log = logging.getLogger(__name__)
 

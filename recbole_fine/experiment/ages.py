@@ -15,9 +15,9 @@ from recbole_fine.bridge.batches import Scorer
 from recbole_fine.bridge.evaluation import Evaluation
 from recbole_fine.bridge.sessions import Benchmark
 from recbole_fine.corpus import Indexes
+from recbole_fine.files import whole
 from recbole_fine.splits import TEST, VALID, Holdout
 from recbole_fine.spreadsheet import as_text
-from recbole_fine.storage import whole
 
 
 @dataclass(frozen=True)

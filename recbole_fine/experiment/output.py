@@ -16,8 +16,8 @@ from filelock import FileLock, Timeout
 from recbole_fine.cluster.workers import ClusterError
 from recbole_fine.errors import UsageError
 from recbole_fine.experiment.plan import Plan
+from recbole_fine.files import is_full, write_text
 from recbole_fine.run_folder import FORMAT_VERSION, RunFolder, dataset_digest
-from recbole_fine.storage import is_full, write_text
 
 log = logging.getLogger(__name__)
 

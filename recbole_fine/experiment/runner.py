@@ -15,7 +15,7 @@ from recbole_fine.experiment.summary import gather
 from recbole_fine.experiment.tables import write_tables
 from recbole_fine.experiment.tuning import require_optuna
 from recbole_fine.experiment.workbench import Outcome, Workbench
-from recbole_fine.storage import write_text
+from recbole_fine.files import write_text
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ import textwrap
 import polars as pl
 
 from recbole_fine.experiment.results import Results, Row
+from recbole_fine.files import write_text
 from recbole_fine.spreadsheet import as_text
-from recbole_fine.storage import write_text
 
 SIGNIFICANCE = 0.05
 _SPELLINGS = ("NDCG", "MRR", "MAP", "GAUC", "AUC", "MAE", "RMSE", "LogLoss", "ItemCoverage", "TailPercentage")

@@ -9,7 +9,7 @@ from typing import Any
 
 from recbole_fine.errors import UsageError
 from recbole_fine.experiment.plan import Entry
-from recbole_fine.storage import write_text
+from recbole_fine.files import write_text
 
 log = logging.getLogger(__name__)
 

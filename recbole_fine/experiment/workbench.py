@@ -25,10 +25,11 @@ from recbole_fine.cluster.workers import ClusterError
 from recbole_fine.experiment.ages import AgeFilters
 from recbole_fine.experiment.plan import Entry, Plan
 from recbole_fine.experiment.results import Epoch, Run, Seconds
+from recbole_fine.files import write_text
 from recbole_fine.reviews import Reviews
 from recbole_fine.run_folder import ModelCard, RunFolder
 from recbole_fine.splits import TEST, TRAIN, VALID, shuffle_ties, split_reviews
-from recbole_fine.storage import load_state, save_state, write_text
+from recbole_fine.storage import load_state, save_state
 
 _RUNS = TypeAdapter(list[Run])
 

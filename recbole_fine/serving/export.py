@@ -8,9 +8,9 @@ from typing import TextIO
 import polars as pl
 
 from recbole_fine.errors import UsageError
+from recbole_fine.files import whole
 from recbole_fine.serving.reasons import REASONS
 from recbole_fine.spreadsheet import as_text
-from recbole_fine.storage import whole
 
 
 def with_reasons(table: pl.DataFrame) -> pl.DataFrame:

@@ -4,7 +4,8 @@ import torch
 from scipy.sparse import lil_matrix
 
 from recbole_fine.errors import UsageError
-from recbole_fine.storage import load_state, save_state, whole
+from recbole_fine.files import whole
+from recbole_fine.storage import load_state, save_state
 
 
 def test_nested_state_comes_back(tmp_path):

@@ -7,7 +7,8 @@ import torch
 
 from dataset_prep.files import WorkFolder, whole_file
 from recbole_fine.errors import UsageError
-from recbole_fine.storage import save_state, whole, write_text
+from recbole_fine.files import whole, write_text
+from recbole_fine.storage import save_state
 
 
 def write_bytes(path):

@@ -10,8 +10,8 @@ from recbole_fine.bridge.lookup import bigger_is_better
 from recbole_fine.experiment import tables
 from recbole_fine.experiment.report import charts, data, privacy
 from recbole_fine.experiment.results import Results
+from recbole_fine.files import write_text
 from recbole_fine.reviews import Reviews
-from recbole_fine.storage import write_text
 
 
 def write_report(results: Results, reviews: Reviews | None) -> None:
