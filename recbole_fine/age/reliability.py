@@ -5,8 +5,8 @@ from scipy.optimize import minimize, minimize_scalar
 
 from recbole_fine.age.scale import Floats, Indexes
 
-# A first guess counts as this many observations, so it stands on a small dataset and yields on a large one.
-PRIOR_WEIGHT = 10
+# A first guess counts as this many observations: so few, that even a shop of 30 families can refute it.
+PRIOR_WEIGHT = 2
 
 
 def stray_share(lifts: Floats, guess: float) -> float:

@@ -206,6 +206,11 @@ def test_ages_that_predict_nothing_remove_nothing(new_shop, changes):
     assert simulated(new_shop(), replace(WORLD, ages_matter=False, **changes))[2] < 0.01
 
 
+def test_a_small_shop_can_show_that_ages_predict_nothing(new_shop):
+    worlds = (replace(WORLD, families=60, items=60, ages_matter=False, seed=seed) for seed in range(6))
+    assert np.mean([simulated(new_shop(), world)[2] for world in worlds]) < 0.02
+
+
 def test_the_stray_share_is_recovered():
     random = np.random.default_rng(0)
     fits = (random.random(20000) > 0.3) | (random.random(20000) < 0.25)
