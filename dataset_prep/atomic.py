@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 import numpy as np
 import polars as pl
-import safetensors.numpy
 from numpy.typing import NDArray
 
 from dataset_prep.files import whole_file
@@ -91,5 +90,18 @@ def write_vectors(path: Path, attributes: Sequence[Attribute], words: Sequence[s
         "opinions": vectors[len(attributes) :],
         "words": np.frombuffer(json.dumps(words, ensure_ascii=False).encode(), np.uint8),
     }
+    # safetensors' own `save` holds two more copies, and its `save_file` hides a full disk's errno.
+    entries, end = {}, 0
+    for name, array in tensors.items():
+        dtype = {"float16": "F16", "uint8": "U8"}[array.dtype.name]
+        entries[name] = {
+            "dtype": dtype,
+            "shape": array.shape,
+            "data_offsets": [end, end := end + array.nbytes],
+        }
+    header = json.dumps(entries).encode()
+    header += b" " * (-len(header) % 8)
     with whole_file(path) as file:
-        file.write(safetensors.numpy.save(tensors))
+        file.writelines(
+            [len(header).to_bytes(8, "little"), header, *(array.data for array in tensors.values())]
+        )
