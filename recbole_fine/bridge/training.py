@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from recbole_fine.bridge.building import build_model
 from recbole_fine.bridge.sessions import Session, StockSession
-from recbole_fine.bridge.weights import frozen, restore, snapshot
+from recbole_fine.bridge.weights import restore, snapshot
 from recbole_fine.storage import load_state, save_state
 
 log = logging.getLogger(__name__)
@@ -91,7 +91,6 @@ class _Training:
             for name, value in vars(self.trainer).items()
             if isinstance(value, torch.optim.Optimizer)
         }
-        self.best: dict[str, Any] | None = None
         if self.config["train_neg_sample_args"].get("dynamic"):
             session.loader.get_model(model)
 
@@ -114,9 +113,14 @@ class _Training:
             self._log(point, seconds, min(patience, last - progress.epochs))
             if last > 1:
                 self._save()
-        if self.best is not None:
-            restore(self.model, self.best, self.config["device"])
+        if 0 < progress.best_epochs < progress.epochs:
+            restore(self.model, load_state(self._best), self.config["device"])
         return progress
+
+    @property
+    def _best(self) -> Path:
+        """The best weights wait on disk, under their epoch, so a checkpoint never meets another's."""
+        return self.checkpoint.with_suffix(f".best-{self.progress.best_epochs}.safetensors")
 
     def _train_epoch(self) -> float:
         epoch = self.progress.epochs
@@ -141,8 +145,8 @@ class _Training:
             sign * metrics[metric], best, progress.stale, config["stopping_step"]
         )
         if improved:
-            progress.valid, progress.best_epochs, self.best = metrics, progress.epochs, None  # room first
-            self.best = frozen(snapshot(self.model))
+            progress.valid, progress.best_epochs = metrics, progress.epochs
+            save_state(self._best, snapshot(self.model))
         return metrics[metric]
 
     def _log(self, point: dict[str, Any], seconds: float, epochs_left: int) -> None:
@@ -169,16 +173,17 @@ class _Training:
         state = {
             "progress": asdict(self.progress),
             "model": snapshot(self.model),
-            "best": self.best,
             "optimizers": {name: optimizer.state_dict() for name, optimizer in self.optimizers.items()},
             "random": (random.getstate(), numpy, torch.get_rng_state(), cuda),
             "shuffling": self.session.loader.generator.get_state(),
         }
         save_state(self.checkpoint, state)
+        for beaten in {*self.checkpoint.parent.glob(f"{self.checkpoint.stem}.best-*")} - {self._best}:
+            beaten.unlink()
 
     def _resume(self) -> None:
         state = load_state(self.checkpoint)
-        self.progress, self.best = Progress(**state["progress"]), state["best"]
+        self.progress = Progress(**state["progress"])
         restore(self.model, state["model"], self.config["device"])
         for name, optimizer in self.optimizers.items():
             optimizer.load_state_dict(state["optimizers"][name])

@@ -6,16 +6,10 @@ import torch
 
 
 def snapshot(model: Any) -> dict[str, Any]:
-    """It shares the model's memory, so save it or pass it to `frozen` before the model trains on."""
+    """It shares the model's memory, so save it before the model trains on."""
     # RecBole lists whole feature layers here too. What they learn is among the weights already.
     other = {name: v for name, v in model.other_parameter().items() if not isinstance(v, torch.nn.Module)}
     return {"weights": dict(model.state_dict()), "other": other}
-
-
-def frozen(state: dict[str, Any]) -> dict[str, Any]:
-    """A snapshot with weights of its own, which take no room on a GPU."""
-    weights = {k: v.to("cpu", copy=True) if torch.is_tensor(v) else v for k, v in state["weights"].items()}
-    return state | {"weights": weights}
 
 
 def restore(model: Any, state: dict[str, Any], device: torch.device) -> None:

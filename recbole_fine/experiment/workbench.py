@@ -160,9 +160,9 @@ class Workbench:
     def _score(self, entry: Entry, seed: int, settings: dict[str, Any], number: int) -> float:
         """Higher is better."""
         session = self._session(entry, seed, settings, TRAIN)
-        checkpoint = self.folder.entry(entry.label) / f"trial-{number}.safetensors"
+        checkpoint = self.folder.entry(entry.label) / f"trial-{number}" / "fit.safetensors"
         _, progress = train(session, f"{entry.label}, trial {number + 1}", checkpoint)
-        checkpoint.unlink(missing_ok=True)
+        shutil.rmtree(checkpoint.parent, ignore_errors=True)
         value = (progress.valid or {})[session.config["valid_metric"].lower()]
         return value if session.config["valid_metric_bigger"] else -value
 
