@@ -5,7 +5,6 @@ usage: python benchmarks/finerec.py bare|sasrec|memory DATASET_FOLDER
 
 import sys
 import tempfile
-import warnings
 from itertools import islice
 from pathlib import Path
 
@@ -44,7 +43,6 @@ def bare_epochs(session, model):
 
 
 def pairs(folder: Path, peers=("bare", "sasrec"), sasrec_batches: int = 24):
-    warnings.filterwarnings("ignore", module="recbole")
     session, model = fair_session("FineRec", folder, {"train_batch_size": BATCH})
     job, ours = "FineRec's epoch", epoch(training_on(session, model), session.loader)
     if "bare" in peers:

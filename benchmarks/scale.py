@@ -2,7 +2,8 @@
 
 A synthetic shop goes through every step at two sizes, each step in a process of its own. FOLDER keeps what
 the steps make, so a later one can be repeated alone. Ranking all items costs the same for each user, so it is
-timed on a fixed number of them; and FineRec trains for a fixed number of batches.
+timed on a fixed number of them. FineRec trains for a fixed number of batches, and the first of the age
+filter's three fits stands in for the other two.
 """
 
 import argparse
@@ -103,11 +104,16 @@ def run(model: str, options: dict, folder: Path):
     def some_batches(train_epoch, session, trainer, batches, epoch):
         return train_epoch(session, trainer, islice(batches, BATCHES // 2), epoch)
 
+    def first_fit(profile, reviews):
+        return fitted.get(profile) or fitted.setdefault(profile, profile(reviews))
+
+    fitted = {}
     output = folder / ("age_filter" if "age_filter" in options else model)
     shutil.rmtree(output, ignore_errors=True)
     with (
         wrapped("recbole_fine.splits:Split._holdout", some_users),
         wrapped("recbole_fine.bridge.sessions:FairSession.train_epoch", some_batches),
+        wrapped("recbole_fine.age.joint:profile", first_fit),
         watching(RUNNING) as found,
     ):
         assert not pipeline.run("shop", model, data_path=folder, output=output, **options).failures

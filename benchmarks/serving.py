@@ -48,8 +48,7 @@ def lists(run):
         tested = load_state(served.ages.run.model(name)[1] / "test.safetensors")[0]
         reviews, users, saved = served.shop.reviews, tested["users"], tested["lists"][:, :K]
         histories, same = Histories.of(reviews, users, reviews.starts[users + 1] - 1), 0
-        order, size = histories.lengths.argsort(kind="stable"), ranking.batch_size(reviews.n_items)
-        for rows in np.split(order, range(size, len(order), size)):
+        for rows in ranking.batches(histories):
             same += (served.lister(histories[rows], Wishes(K)).items == saved[rows]).all(1).sum()
         singly = 0
         for row in np.random.default_rng(0).choice(len(users), SINGLES, replace=False):
@@ -80,8 +79,7 @@ def speed(run):
         everyone = served.shop.everyone
         least = median(seconds(bare(served, name, np.array([user]))) for user in sample(served))
         yield floor(f"recommend(), {name}", each_user(served.recommend, served), BARE, least)
-        order, size = everyone.lengths[1:].argsort(kind="stable") + 1, ranking.batch_size(everyone.n_items)
-        calls = [bare(served, name, users) for users in np.split(order, range(size, len(order), size))]
+        calls = [bare(served, name, rows + 1) for rows in ranking.batches(everyone[1:])]
         ours = seconds(served.recommend_many)
         with fast_products():
             yield floor(f"recommend_many(), {name}", ours, BARE, sum(map(seconds, calls)))

@@ -1,5 +1,6 @@
 """One model on a prepared folder, set up for timing under each protocol."""
 
+import warnings
 from itertools import islice
 from pathlib import Path
 
@@ -37,6 +38,7 @@ def stock_session(name: str, folder: Path, given: dict) -> StockSession:
 
 def training_on(session, model):
     """A function that trains the model on some batches."""
+    warnings.filterwarnings("ignore", module="recbole")
     trainer = session.trainer(model)
     return lambda batches: session.train_epoch(trainer, batches, 0)
 

@@ -1,17 +1,24 @@
 """Scores to lists, the same way in evaluation and in serving."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from torch import Tensor
 
+from recbole_fine.corpus import Indexes
 from recbole_fine.histories import Histories
 
 _BLOCK, _FRONT = 32, 8
+_LONGER = (4, 16)  # histories of these lengths begin a new batch
 
 
-def batch_size(n_items: int) -> int:
-    """How many histories to score at once: few enough that their scores stay in the processor's cache."""
-    return int(np.clip(2**22 // n_items, 64, 1024))
+def batches(histories: Histories, most: int = 1024) -> Iterator[Indexes]:
+    """Which histories to score at once: few, so that scores stay in the cache, and alike, so that few pad."""
+    size = min(int(np.clip(2**22 // histories.n_items, 64, 1024)), most)
+    order = histories.lengths.argsort(kind="stable")
+    for alike in np.split(order, histories.lengths[order].searchsorted(_LONGER)):
+        yield from (alike[start : start + size] for start in range(0, len(alike), size))
 
 
 def tie_order(n_items: int, seed: int) -> Tensor:

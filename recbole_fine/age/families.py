@@ -6,6 +6,7 @@ Shapes: U users, K children, D dates, N events. Times are in years.
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,13 +53,16 @@ def cluster(events: Events, lifts: Floats, stray: Floats, usual: Floats) -> Fami
     total = len(events.user)
     membership = np.zeros((total, MOST_CHILDREN), np.float32)
     expected_age, lift = np.zeros((total, BINS), np.float32), np.ones(total, np.float32)
-    children = []
-    for rows, sizes in _chunks(events.user):
+
+    def solve(rows: Indexes, sizes: Indexes) -> pl.DataFrame:
         chunk = _Chunk(events, rows, sizes, lifts, usual)
         chunk.propagate(stray[rows].astype(np.float32))
         membership[rows], expected_age[rows], lift[rows] = chunk.membership, chunk.expected_age(), chunk.lift
-        children.append(chunk.children())
-    return Families(pl.concat(children).sort("user", "born"), membership, expected_age, lift)
+        return chunk.children()
+
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        children = pl.concat(pool.map(lambda chunk: solve(*chunk), _chunks(events.user)))
+    return Families(children.sort("user", "born"), membership, expected_age, lift)
 
 
 def _chunks(user: Indexes) -> Iterator[tuple[Indexes, Indexes]]:

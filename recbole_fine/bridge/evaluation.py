@@ -35,11 +35,7 @@ def evaluate(
     collector = Collector(config)
     needs_ranks = collector.register.need("rec.meanrank")
     lists = np.zeros((len(holdout.users), k), np.int64)
-    # Histories of like length share a batch, so that little of it is padding.
-    by_length = np.argsort(holdout.histories.lengths, kind="stable")
-    size = min(ranking.batch_size(n_items), config["eval_batch_size"])
-    for start in range(0, len(by_length), size):
-        batch = by_length[start : start + size]
+    for batch in ranking.batches(holdout.histories, config["eval_batch_size"]):
         histories = holdout.histories[batch]
         scores = ranking.candidates(score(histories), histories if exclude_seen else None)
         lists[batch] = ranking.top_items(scores, k, ties).cpu().numpy()

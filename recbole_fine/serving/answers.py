@@ -73,10 +73,8 @@ class Answerer:
         histories, outgrown = self.shop.everyone[users], 0
         items, scores = (np.zeros((len(users), wishes.k), kind) for kind in (np.int64, np.float32))
         reasons = [pl.Series(dtype=REASONS)]
-        # As in evaluation, histories of like length share a batch. Reasons are for one at a time.
-        order = np.arange(len(users)) if options.explain else histories.lengths.argsort(kind="stable")
-        size = 1 if options.explain else ranking.batch_size(histories.n_items)
-        for rows in (order[start : start + size] for start in range(0, len(order), size)):
+        # Reasons are for one at a time.
+        for rows in np.arange(len(users))[:, None] if options.explain else ranking.batches(histories):
             batch = histories[rows]
             verdict = self.ages.verdict(batch, options)
             lists = self.lister(batch, wishes, verdict)
