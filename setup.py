@@ -4,7 +4,7 @@ from runpy import run_path
 from setuptools import find_packages, setup
 
 EXTRAS = {
-    "tune": ["optuna>=4"],
+    "tune": ["optuna>=5"],
     "cluster": ["dask>=2026.11", "distributed>=2026.11"],
     "serve": ["fastapi>=0.133", "starlette>=1.11", "uvicorn>=0.30"],
     "dev": [

@@ -16,7 +16,6 @@ from recbole_fine.cli import main
 from tests.docs.checks import PARSERS, check
 from tests.docs.pages import PAGES, ROOT, blocks, commands, spans
 
-NOWHERE = "http://127.0.0.1:9"
 REAL_DATA = [name for name in properties.names("datasets") if name != "demo"]
 # Work for a language model or a cluster is done here, by the built-in extractor.
 ELSEWHERE = ("extractor", "llm_", "max_cost", "cluster")
@@ -45,8 +44,8 @@ def desk(page, home, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", ["example.py"])  # stock RecBole reads it
     monkeypatch.setattr("dataset_prep.opinions.learn._MOST_EPOCHS", 1)
-    monkeypatch.setenv("RECBOLE_FINE_MIRROR", NOWHERE)
-    monkeypatch.setenv("OPENAI_BASE_URL", NOWHERE)
+    for way_out in ("socket.getaddrinfo", "socket.socket.connect"):
+        monkeypatch.setattr(way_out, lambda *_, **__: pytest.fail("An example tried to use the network."))
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     (tmp_path / "dataset").mkdir()
     (tmp_path / "dataset" / "demo").symlink_to(home / "demo")
