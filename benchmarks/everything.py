@@ -21,7 +21,7 @@ from large_shop import write_shop
 from measure import ratio, spoken
 from tqdm import tqdm
 
-SIZES = (3000, 60_000)
+SIZES = (3000, 50_000)
 LLM_REVIEWS = 500
 
 
