@@ -43,7 +43,7 @@ def strongest_neighbours(links: csr_array, cap: int) -> tuple[Tensor, Tensor, Te
 def _contenders(
     shared: csr_array, start: int, cap: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(node - `start`, neighbour, shared columns plus a lot), for each node's `cap` + 1 strongest and a few more.
+    """(node - `start`, neighbour, shared columns plus a lot) of each node's `cap` + 1 best, and a few more.
 
     Most pairs share one column and lose the draw, and sorting them all would take most of the time.
     """
