@@ -50,8 +50,7 @@ def with_texts_shuffled(reviews, seed):
 
 def ndcg_by_user(split, seed, without=(), shuffled=False):
     reviews = with_texts_shuffled(split.through(TRAIN), seed) if shuffled else split.through(TRAIN)
-    given = properties.read("models/FineRecPlus") | {"seed": seed, "without": without}
-    options = PlusOptions(**{name: given[name] for name in PlusOptions.model_fields})
+    options = PlusOptions.of(properties.read("models/FineRecPlus") | {"seed": seed, "without": without})
     histories, ties = split.test.histories, ranking.tie_order(reviews.n_items, seed)
     padded = histories.padded(50)
     with fast_products():

@@ -6,8 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from recbole_fine.age.findings import AgeFindings
-
-FORMAT_VERSION = 1
+from recbole_fine.run_folder import FORMAT_VERSION
 
 
 class Epoch(BaseModel):

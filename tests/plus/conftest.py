@@ -18,11 +18,8 @@ _TYPES = {"rating": "float", "timestamp": "float", "title": "token_seq", "catego
 @pytest.fixture(scope="session")
 def fit_plus():
     def fitted(reviews, **options):
-        given = (
-            properties.read("models/FineRecPlus") | {"seed": 0, "embedding_size": 16, "passes": 1} | options
-        )
-        chosen = PlusOptions(**{name: given[name] for name in PlusOptions.model_fields})
-        return fit(reviews, chosen, 50, torch.device("cpu"))
+        small = properties.read("models/FineRecPlus") | {"seed": 0, "embedding_size": 16, "passes": 1}
+        return fit(reviews, PlusOptions.of(small | options), 50, torch.device("cpu"))
 
     return fitted
 

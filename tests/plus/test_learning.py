@@ -141,12 +141,6 @@ def test_a_run_beats_popularity_and_an_ablation_is_an_option(run_toy):
     assert reduced.test != plus.test
 
 
-def test_a_misspelt_part_names_the_real_ones():
-    from collections import Counter
-    from types import SimpleNamespace
-
-    from recbole_fine.models.finerecplus.model import FineRecPlus
-
-    config = Counter({"without": "review", "ITEM_ID_FIELD": "item", "LIST_SUFFIX": "s", "NEG_PREFIX": "neg"})
-    with pytest.raises(UsageError, match=r"without is 'review'.*'reviews', 'opinions'"):
-        FineRecPlus(config, SimpleNamespace(reviews=None, num=lambda field: 5))
+def test_a_misspelt_part_names_the_real_ones(fit_plus, toy):
+    with pytest.raises(UsageError, match=r"FineRecPlus cannot use --without=review: .*'reviews', 'opinions'"):
+        fit_plus(toy, without="review")

@@ -1,17 +1,15 @@
 """FineRec's options. Their defaults are in properties/models/FineRec.yaml."""
 
-from typing import Any, Literal, Self
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
-from recbole_fine.errors import UsageError
+from recbole_fine.models.options import ModelOptions
 
 Weighting = Literal["softmax", "ratio", "sum", "degree"]
 
 
-class FineRecOptions(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class FineRecOptions(ModelOptions, title="FineRec"):
     attribute_size: int = Field(gt=0, description="The paper's d: the width of a vector under one attribute.")
     min_blocks: int = Field(
         gt=0, description="With fewer attributes, blocks without a graph fill up to this."
@@ -31,12 +29,3 @@ class FineRecOptions(BaseModel):
         ge=0, description="Score with the weights' mean over about so many epochs."
     )
     mixed_precision: bool = Field(description="Train with bfloat16 products on a CPU that has them.")
-
-    @classmethod
-    def of(cls, config: Any) -> Self:
-        """Reads the options from RecBole's `Config`."""
-        try:
-            return cls(**{name: config[name] for name in cls.model_fields})
-        except ValidationError as error:
-            faults = (f"--{fault['loc'][0]}={fault['input']}: {fault['msg']}." for fault in error.errors())
-            raise UsageError(f"FineRec cannot use {' '.join(faults)}") from None

@@ -3,11 +3,9 @@
 from functools import cached_property
 from typing import Any
 
-from pydantic import ValidationError
 from recbole.model.abstract_recommender import SequentialRecommender
 
 from recbole_fine.bridge.cpu import fast_products
-from recbole_fine.errors import UsageError
 from recbole_fine.models.finerecplus import state
 from recbole_fine.models.finerecplus.fitting import fit
 from recbole_fine.models.finerecplus.options import PlusOptions
@@ -24,13 +22,7 @@ class FineRecPlus(Fitted, SequentialRecommender):
         super().__init__(config, dataset)
         self.reviews = dataset.reviews
         self.times = f"{config['TIME_FIELD']}{config['LIST_SUFFIX']}"
-        try:
-            self.options = PlusOptions(**{name: config[name] for name in PlusOptions.model_fields})
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise UsageError(
-                f"FineRecPlus's {first['loc'][0]} is {first['input']!r}. {first['msg']}."
-            ) from None
+        self.options = PlusOptions.of(config)
 
     def fit(self) -> dict[str, Any]:
         self.__dict__.pop("scorer", None)

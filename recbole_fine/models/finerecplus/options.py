@@ -2,15 +2,15 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
+
+from recbole_fine.models.options import ModelOptions
 
 Part = Literal["reviews", "opinions", "keywords", "titles", "dates", "links", "taste", "ranker"]
 _OF_REVIEWS = ("opinions", "keywords")
 
 
-class PlusOptions(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class PlusOptions(ModelOptions, title="FineRecPlus"):
     without: frozenset[Part] = Field(description="Parts of the model to leave out.")
     embedding_size: int = Field(gt=0, description="The width of the taste vectors.")
     passes: int = Field(gt=0, description="How often the taste vectors are trained on each review.")
