@@ -137,7 +137,8 @@ def _read(folder: Path, suffix: str, keep_escaped: str | None = None) -> pl.Data
     path, fields = folder / f"{folder.name}.{suffix}", _FIELDS[suffix]
     if not path.exists():
         return pl.DataFrame(schema=fields)
-    table = read_atomic(path).rename(lambda header: header.partition(":")[0])
+    # In one piece, since `index_in` builds its table of ids again for each.
+    table = read_atomic(path).rechunk().rename(lambda header: header.partition(":")[0])
     table = table.select(
         (pl.col(name) if name in table.columns else pl.repeat(None, pl.len())).cast(kind).alias(name)
         for name, kind in fields.items()
