@@ -82,8 +82,7 @@ def age_findings(
     """
     from recbole_fine.age import exhibits  # reading results should not need the array libraries
 
-    times = request_times[users] if len(request_times) == reviews.n_users else request_times
-    with_age, outgrown, removals = exhibits.removals(age_filter, users, times, lists)
+    with_age, outgrown, removals = exhibits.removals(age_filter, users, request_times[users], lists)
     return AgeFindings(
         method=age_filter.options.age_method,
         coverage=age_filter.coverage,

@@ -5,8 +5,9 @@ from scipy.optimize import minimize, minimize_scalar
 
 from recbole_fine.age.scale import Floats, Indexes
 
-# A first guess counts as this many observations: so few, that even a shop of 30 families can refute it.
-PRIOR_WEIGHT = 2
+# A first guess counts as this many observations, so it stands on a small dataset and yields on a large one.
+PRIOR_WEIGHT = 10
+STRAY_PRIOR_WEIGHT = 2  # less, so that even a small shop can show that its purchases ignore age
 
 
 def stray_share(lifts: Floats, guess: float) -> float:
@@ -17,7 +18,7 @@ def stray_share(lifts: Floats, guess: float) -> float:
     lifts = lifts[np.abs(lifts - 1) > 1e-3].astype(np.float64)
 
     def surprise(stray: float) -> float:
-        prior = PRIOR_WEIGHT * (guess * np.log(stray) + (1 - guess) * np.log1p(-stray))
+        prior = STRAY_PRIOR_WEIGHT * (guess * np.log(stray) + (1 - guess) * np.log1p(-stray))
         return -float(np.log(stray + (1 - stray) * lifts).sum() + prior)
 
     return float(minimize_scalar(surprise, bounds=(0.01, 0.999), options={"xatol": 1e-3}).x)

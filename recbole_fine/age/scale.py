@@ -11,37 +11,9 @@ Indexes = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 YEAR = 365.25 * 24 * 3600  # seconds
-_MONTHS = [
-    0,
-    1,
-    2,
-    3,
-    4,
-    5,
-    6,
-    7.5,
-    9,
-    12,
-    15,
-    18,
-    21,
-    24,
-    30,
-    36,
-    42,
-    48,
-    54,
-    60,
-    72,
-    84,
-    96,
-    108,
-    120,
-    144,
-    168,
-    216,
-]
-EDGES = np.array(_MONTHS) / 12
+_BABY_MONTHS = [0, 1, 2, 3, 4, 5, 6, 7.5, 9, 12, 15, 18, 21]
+_CHILD_YEARS = [2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9, 10, 12, 14, 18]
+EDGES = np.append(np.divide(_BABY_MONTHS, 12), _CHILD_YEARS)
 BINS = len(EDGES) - 1
 OLDEST = float(EDGES[-1])
 EXPECTED = 0.5  # parents shop for a newborn this long before the birth
