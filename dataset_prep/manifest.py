@@ -48,8 +48,8 @@ class Manifest(BaseModel):
         vectors = ["vectors.safetensors"] if self.attributes else []
         return [f"{name}.{ending}" for ending in ("inter", "item", "opinion", "age", *keywords, *vectors)]
 
-    def is_whole(self, folder: Path) -> bool:
-        return all((folder / file).is_file() for file in self.files(folder.name))
+    def missing(self, folder: Path) -> list[str]:
+        return [file for file in self.files(folder.name) if not (folder / file).is_file()]
 
     def summary(self) -> str:
         counts = (f"{self.counts.get(name, 0):,} {name}" for name in _HEADLINE_COUNTS)

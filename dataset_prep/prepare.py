@@ -47,12 +47,14 @@ def prepare(
     with only_writer(place), WorkFolder(place) as work:
         if manifest := _reusable(folder, origin, options):  # another run has just made it
             return manifest
+        if old := read_manifest(folder):
+            logger.info("%s is not up to date with these files and options, and is made again", folder)
         new = work.scratch / "new"
         new.mkdir()
         manifest = write_contents(source, origin, options, item_file, new / folder.name, work, spread)
         with whole_file(new / FILE_NAME) as file:
             file.write(manifest.model_dump_json(indent=2).encode() + b"\n")
-        if old := read_manifest(folder):
+        if old:
             _carry_over(place, {FILE_NAME, *old.files(folder.name), *manifest.files(folder.name)}, new)
         elif place.exists():
             place.rmdir()
@@ -94,7 +96,7 @@ def _reusable(folder: Path, origin: Source, options: PrepareOptions) -> Manifest
     moved = {role: manifest.options.get(role) for role in origin.others if getattr(options, role)}
     same_options = manifest.options == recorded_options(options) | moved
     to_retry = manifest.counts.get("failed", 0) > options.llm_max_failed
-    if same_files and same_options and manifest.is_whole(folder) and not to_retry:
+    if same_files and same_options and not manifest.missing(folder) and not to_retry:
         logger.info("%s is up to date", folder)
         return manifest
     return None

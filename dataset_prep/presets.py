@@ -74,7 +74,7 @@ def prepare_dataset(
 
 def _fits(folder: Path, manifest: Manifest, options: PrepareOptions) -> bool:
     earlier = PrepareOptions(**manifest.options)
-    return manifest.is_whole(folder) and recorded_options(earlier) == recorded_options(options)
+    return not manifest.missing(folder) and recorded_options(earlier) == recorded_options(options)
 
 
 def _earlier_source(folder: Path, manifest: Manifest, options: PrepareOptions) -> Path | None:
@@ -86,14 +86,14 @@ def _earlier_source(folder: Path, manifest: Manifest, options: PrepareOptions) -
     changed = [file for file, digest in hashes.items() if file and file.is_file() and sha256(file) != digest]
     if _fits(folder, manifest, options) and not changed:
         return None
+    # Replacing the folder takes the user's word where they changed nothing, or where it would cost money.
+    if missing := manifest.missing(folder):
+        raise InputError(f"{folder} lacks {missing[0]}. Restore it, or give --source to prepare all anew.")
+    cause = f"{changed[0]} has changed since" if changed else "These options are not those with which"
     if not path.is_file():
+        raise InputError(f"{cause} {folder} was prepared, and its review file is gone. Give one as --source.")
+    if options.extractor == "llm":
         raise InputError(
-            f"{folder} lacks a file or was prepared with other options, and its review file is gone. "
-            "Give one as --source."
-        )
-    if changed and options.extractor == "llm":  # asking again costs money, so it takes the user's word
-        raise InputError(
-            f"{changed[0]} has changed since {folder} was prepared with an LLM. To prepare it again, give "
-            "--source and the LLM's options."
+            f"{cause} {folder} was prepared. To ask the LLM again, give --source and its options."
         )
     return path

@@ -7,6 +7,9 @@ import sys
 
 import pytest
 
+from dataset_prep.errors import InputError
+from recbole_fine import pipeline
+
 KEY = "sk-test-0123456789abcdef"
 
 
@@ -60,3 +63,13 @@ def test_failures_that_were_accepted_once_are_retried(command, service, tmp_path
     service.script = lambda text, body: None
     assert command(*prepare).returncode == 0
     assert "good003" in (tmp_path / "shop/shop.opinion").read_text()
+
+
+def test_a_dataset_is_never_sent_again_without_its_source_being_named(command, service, tmp_path):
+    assert command("prepare", "--dataset", "shop", "--data_path", tmp_path).returncode == 0
+    with pytest.raises(InputError, match="To ask the LLM again"):
+        pipeline.prepare(None, "shop", tmp_path, keep_repeats=True)
+    (tmp_path / "shop/shop.age").unlink()
+    with pytest.raises(InputError, match=r"lacks shop\.age"):
+        pipeline.prepare(None, "shop", tmp_path)
+    assert len(service.chats) == 6

@@ -40,7 +40,9 @@ def test_without_a_source_the_earlier_one_serves(shop, save, tmp_path):
     shop(path)
     assert shop(keep_repeats=True) == (3, True)
     (tmp_path / "shop/shop.item").unlink()
-    assert shop() == (3, True)
+    with pytest.raises(InputError, match=r"lacks shop\.item.*--source"):
+        shop()
+    assert shop(path, keep_repeats=True) == (3, True)
     path.unlink()
     assert shop() == shop(keep_repeats=True) == (3, False)
     with pytest.raises(InputError, match="Give one as --source"):
