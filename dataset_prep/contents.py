@@ -92,20 +92,23 @@ def _item_records(
     interactions: Interactions, item_file: Path | None, options: PrepareOptions
 ) -> pl.DataFrame:
     """What the item file says of items, and then what the review file does."""
-    records = interactions.descriptions
-    wanted = interactions.kept["item"].unique()
-    if item_file:
-        only = None if options.cold_items or options.ignore_id_case else wanted
-        listed = read_items(item_file, options.encoding, only)
-        if only is not None and listed.is_empty():
-            logger.warning("%s describes none of the reviewed items. Do its ids match?", item_file)
-        records = pl.concat([listed, records])
-    if options.ignore_id_case:
+
+    def respelt(records: pl.DataFrame) -> pl.DataFrame:
+        if not options.ignore_id_case:
+            return records
         ids, item = interactions.valid["item"].unique(), pl.col("item")
-        records = records.with_columns(
+        return records.with_columns(
             item.str.to_lowercase().replace_strict(ids.str.to_lowercase(), ids, default=item)
         )
-    return records
+
+    if not item_file:
+        return respelt(interactions.descriptions)
+    wanted = interactions.kept["item"].unique()
+    only = None if options.cold_items or options.ignore_id_case else wanted
+    listed = respelt(read_items(item_file, options.encoding, only))
+    if not listed["item"].is_in(wanted.implode()).any():
+        logger.warning("%s describes none of the reviewed items. Do its ids match?", item_file)
+    return pl.concat([listed, respelt(interactions.descriptions)])
 
 
 def _opinions(

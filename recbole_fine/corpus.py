@@ -1,6 +1,7 @@
 """All that a dataset's folder holds, held-out rows included. Models see it only through `Reviews`."""
 
 import json
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,8 @@ from recbole_fine.atomic import read_atomic, read_manifest, unescape
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+log = logging.getLogger(__name__)
 
 Indexes = NDArray[np.int64]
 
@@ -72,7 +75,7 @@ class Corpus:
     @cached_property
     def opinions(self) -> pl.DataFrame:
         attributes = pl.Series(self.manifest.get("attributes", []), dtype=pl.String)
-        return self._with_rows("opinion").select(
+        return self._of_reviews("opinion", "opinion").select(
             "row",
             index_in(attributes, "attribute"),
             "opinion",
@@ -87,7 +90,9 @@ class Corpus:
         """Interactions by all keywords in alphabetical order: True where a review has one."""
         from scipy.sparse import csr_array
 
-        found = self._with_rows("keyword").select("row", "keywords").drop_nulls().sort("row").lazy()
+        found = (
+            self._of_reviews("keyword", "keywords").select("row", "keywords").drop_nulls().sort("row").lazy()
+        )
         lists = pl.col("keywords").str.split(" ")
         # Streaming keeps only the numbers of the words, of which there can be a hundred million.
         words = found.select(lists).explode("keywords")
@@ -113,6 +118,16 @@ class Corpus:
     def vector_words(self) -> pl.Series:
         words = self.vectors("words")
         return pl.Series([] if words is None else json.loads(words.tobytes()), dtype=pl.String)
+
+    def _of_reviews(self, suffix: str, words: str) -> pl.DataFrame:
+        """A side file whose rows all belong to reviews, and have their `words`."""
+        table = self._with_rows(suffix)
+        if len(table) and table.select("row", words).drop_nulls().is_empty():
+            log.warning(
+                "%s.%s goes unused: no row has `%s` and the user_id, item_id and timestamp of a review.",
+                *(self.folder.name, suffix, words),
+            )
+        return table
 
     def _with_rows(self, suffix: str) -> pl.DataFrame:
         """A side file with the indexes of its users and items, and its reviews' rows in `interactions`."""

@@ -40,3 +40,12 @@ def test_a_model_sees_each_reviews_own_words(with_texts, lists):
     vocabulary = sorted(set().union(*expected))
     found = [{vocabulary[word] for word in row.nonzero()[0]} for row in reviews.keywords().toarray()]
     assert found == [expected[int(user[1:])] for user in reviews.user_ids.gather(reviews.user)]
+
+
+@pytest.mark.parametrize("misspelt", ["timestamp:float", "keywords:token_seq"])
+def test_a_file_that_fits_no_review_is_named(with_texts, caplog, misspelt):
+    folder = with_texts(["soup", "salad"]).folder
+    assert (Reviews.load(folder).keywords().nnz, "unused" in caplog.text) == (2, False)
+    file = folder / f"{folder.name}.keyword"
+    file.write_text(file.read_text().replace(misspelt, f"x{misspelt}"))
+    assert (Reviews.load(folder).keywords().nnz, f"{file.name} goes unused" in caplog.text) == (0, True)

@@ -79,6 +79,13 @@ def test_a_headline_is_part_of_the_text_unless_the_shop_filled_it_in(headline, t
     assert read(save([["user", "item", "summary", "text"], ["u", "i", headline, text]]))[0][4] == whole
 
 
+@pytest.mark.parametrize("options", [{}, {"cold_items": True}, {"ignore_id_case": True}], ids=str)
+@pytest.mark.parametrize(("listed", "matches"), [("1001", True), ("1001.0", False)])
+def test_an_item_file_with_other_ids_is_remarked_on(save, prepared, caplog, options, listed, matches):
+    prepared(save("user,item\nu,1001\n"), items=save(f"item,title\n{listed},Ball\n"), **options)
+    assert ("describes none" not in caplog.text) == matches
+
+
 def test_a_title_column_is_the_items_if_it_is_the_same_for_each_item(save, read):
     assert read(save("user,item,title,text\nu,i,Ball,Good\nv,i,Ball,Bad\n"))[0][4] == "Good"
     assert read(save("user,item,title,text\nu,i,Yes,Good\nv,i,No,Bad\n"))[0][4] == "Yes.\nGood"
