@@ -101,6 +101,8 @@ def _entry(
 ) -> Entry:
     described = lookup.model_properties(model, stock)
     settings = model_settings(model, settings, stock)
+    if hasattr(model, "options_class"):
+        model.options_class.of(lookup.general_options() | settings)
     usual_space = properties.read("defaults")["search_space"] if lookup.has_epochs(model) else {}
     grid, space = (
         {option: values for option, values in choices.items() if option not in by_user}

@@ -8,7 +8,7 @@ from recbole_fine.errors import UsageError
 
 
 class ModelOptions(BaseModel):
-    """A subclass has its model's name as its title."""
+    """A subclass has its model's name as its title. A run first checks each `options_class`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 

@@ -35,6 +35,8 @@ def test_values_are_read_and_never_evaluated(text, value):
         ("BPR", {"seedz": "3"}, "Did you mean 'seeds?'"),
         ("SASRec(n_layer=1)", {}, "Did you mean 'n_layers'"),
         ("SASRec(1)", {}, "Cannot read the model"),
+        ("Pop,FineRecPlus", {"without": "keyword"}, "cannot use --without=keyword.*'keywords'"),
+        ("Pop,FineRec(fusion=mpl)", {}, "cannot use --fusion=mpl.*'mlp'"),
         ("BPR,BPR", {}, "listed twice"),
         ("BPR(refit=True)", {}, "the same for all models"),
         ("BPR(val_interval={})", {}, "the same for all models"),

@@ -20,6 +20,7 @@ class FineRec(SequentialRecommender):
     """Scores a user and a history. User 0 stands for someone unknown, and is scored by the history alone."""
 
     input_type = InputType.POINTWISE
+    options_class = FineRecOptions
 
     def __init__(self, config: Any, dataset: Any) -> None:
         super().__init__(config, dataset)

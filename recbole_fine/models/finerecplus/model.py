@@ -17,6 +17,7 @@ class FineRecPlus(Fitted, SequentialRecommender):
     """Scores a history by its items and their times alone, so it serves users that it has never seen."""
 
     arrays = state.NAMES
+    options_class = PlusOptions
 
     def __init__(self, config: Any, dataset: Any) -> None:
         super().__init__(config, dataset)
