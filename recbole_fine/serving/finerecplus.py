@@ -16,9 +16,9 @@ from recbole_fine.reviews import Reviews
 from recbole_fine.serving.engine import Engine, Part, PartKind, by_item
 
 _PHRASES = {
-    "links": "Often chosen along with {}",
+    "links": "Chosen along with {}",
     "taste": "Appeals to people who chose {}",
-    "keywords": "Its reviews mention the same things as those of {}",
+    "keywords": "Close to {} in what its reviews mention or who writes them",
     "titles": "The same sort of thing as {}",
 }
 _KINDS: dict[str, PartKind] = {"popularity": "popularity", "trend": "trend", "baseline": "baseline"}
