@@ -49,20 +49,24 @@ def title_texts(reviews: Reviews) -> Texts:
 
 def opinion_texts(reviews: Reviews) -> Texts:
     """The words of each review's opinions, and of what they are about."""
-    opinions = reviews.opinions
-    said = opinions.unpivot(
-        ["aspect", "opinion"], index=["review", "attribute", "polarity"], variable_name="kind"
+    # Each distinct phrase is split once, and the opinions hold only its number.
+    distinct = {kind: reviews.opinions[kind].drop_nulls().unique() for kind in ("aspect", "opinion")}
+    said = reviews.opinions.with_columns(
+        pl.col(kind).cast(pl.Enum(phrases)).to_physical() for kind, phrases in distinct.items()
     )
-    said = said.drop_nulls("value")
-    # Each distinct phrase is split once.
-    phrases = said.select("kind", "value").unique(maintain_order=True).with_row_index("phrase")
-    said = said.join(phrases, on=["kind", "value"])
-    words, vocabulary = _incidence(phrases.with_columns(text=_words(pl.col("value"))), "phrase", len(phrases))
+    phrases = pl.concat(
+        some.to_frame().select(text=_words(pl.first()), kind=pl.lit(kind)) for kind, some in distinct.items()
+    )
+    words, vocabulary = _incidence(phrases.with_row_index("phrase"), "phrase", len(phrases))
+    words_of = {kind: words[(phrases["kind"] == kind).to_numpy()] for kind in distinct}
 
     def by(column: str, n_rows: int, values: pl.Expr) -> csr_array:
-        table = said.select(column, "phrase", values.cast(pl.Float32).alias("values")).drop_nulls()
-        rows, columns, entries = (series.to_numpy() for series in table)
-        return csr_array((entries, (rows, columns)), shape=(n_rows, len(phrases))) @ words
+        sums = csr_array((n_rows, len(vocabulary)), dtype=np.float32)
+        for kind, its_words in words_of.items():
+            table = said.select(pl.col(column, kind).cast(pl.Int32), value=values.cast(pl.Float32))
+            rows, columns, entries = (series.to_numpy() for series in table.drop_nulls())
+            sums += csr_array((entries, (rows, columns)), shape=(n_rows, its_words.shape[0])) @ its_words
+        return sums
 
     once = pl.lit(1)
     # A word that was never used of an attribute finds its greatest count, zero, in the first row.
@@ -102,5 +106,6 @@ def _incidence(table: pl.DataFrame, row: str, n_rows: int) -> tuple[csr_array, p
     table = table.select(row, "text", "kind").explode("text").drop_nulls("text")
     vocabulary = table.select("text", "kind").unique().sort("text", "kind")
     table = table.join(vocabulary.with_row_index("word"), on=["text", "kind"])
-    entries = np.ones(len(table), np.float32), (table[row].to_numpy(), table["word"].to_numpy())
+    places = table.select(row, "word").cast(pl.Int32)  # SciPy would widen unsigned ones to 64 bits
+    entries = np.ones(len(table), np.float32), (places[row].to_numpy(), places["word"].to_numpy())
     return csr_array(entries, shape=(n_rows, len(vocabulary))).sign(), vocabulary
