@@ -13,6 +13,7 @@ averaged_epochs: 1.0     # scores use a moving average of the weights; 0 for the
 mixed_precision: true    # bfloat16 products in training, on a CPU that has them
 
 train_batch_size: 512
+most_batches: 512        # an epoch; beyond that the batch grows, as each passes over the whole graph
 train_neg_sample_args: ~
 learning_rate: 0.005
 stopping_step: 2

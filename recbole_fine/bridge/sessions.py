@@ -1,5 +1,6 @@
 """The two protocols: each gives one configured model its training data, and measures it."""
 
+import math
 import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -72,6 +73,8 @@ class FairSession(Session):
             raise UsageError(
                 f"{config['model']} learns from sequences, and no user has two training reviews."
             )
+        if most := config["most_batches"]:
+            config["train_batch_size"] = max(config["train_batch_size"], math.ceil(len(self.dataset) / most))
         if negatives["distribution"] != "none":
             kind = RepeatableSampler if config["repeatable"] else Sampler
             rows = getattr(self.dataset, "plain", self.dataset)

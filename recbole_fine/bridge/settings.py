@@ -35,6 +35,8 @@ def model_settings(model: Any, given: dict[str, Any], stock: bool) -> dict[str, 
         raise UsageError(f"benchmark_filename brings a split of its own. {_STOCK_ONLY}")
     settings: dict[str, Any] = defaults["any_protocol"] | defaults["fair_protocol"]
     settings |= defaults["fair_protocol_by_type"].get(model.type.name.lower(), {})
+    if "train_batch_size" in given:
+        own.pop("most_batches", None)  # it would overrule the user's choice
     settings |= own | given | {"eval_args": _FULL_RANKING}
     settings["trim_padding"] = own.get("trim_padding", lookup.is_ours(model)) and given.get(
         "trim_padding", True

@@ -8,6 +8,7 @@ from recbole_fine import properties
 from recbole_fine.bridge.building import build_model
 from recbole_fine.bridge.config import PlainConfig
 from recbole_fine.bridge.datasets import load_dataset, training_dataset
+from recbole_fine.bridge.sessions import FairSession
 from recbole_fine.bridge.settings import model_settings
 from recbole_fine.errors import UsageError
 from recbole_fine.models.finerec.model import FineRec
@@ -44,6 +45,21 @@ REQUESTS = request([1, 0, 55, 2], [[3, 4, 0], [3, 4, 0], [7, 0, 0], [0, 0, 0]])
 def test_it_learns_more_than_popularity(run_toy):
     ours, popular = run_toy("FineRec,Pop", epochs=15, train_batch_size=32, stopping_step=15).runs
     assert ours.test["ndcg@10"] > 1.5 * popular.test["ndcg@10"]
+
+
+def test_the_batch_grows_with_the_data_unless_the_user_sets_it(run_toy, monkeypatch):
+    def batches(**options):
+        lengths = []
+        monkeypatch.setattr(
+            FairSession, "train_epoch", lambda _, __, epoch, ___: lengths.append(len(epoch)) or 0
+        )
+        assert run_toy("FineRec", epochs=1, **options).failures == []
+        return lengths[0]
+
+    read = properties.read
+    small = {"train_batch_size": 8, "most_batches": 4}
+    monkeypatch.setattr(properties, "read", lambda name: read(name) | (small if "FineRec" in name else {}))
+    assert batches() == 4 < batches(train_batch_size=8) == batches(most_batches=1000)
 
 
 def test_it_trains_under_recboles_own_loader(run_toy):
