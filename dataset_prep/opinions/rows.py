@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from dataset_prep.opinions.extractor import SCHEMA
+from dataset_prep.opinions.negation import polarity
 from dataset_prep.opinions.spans import SURE, Scores, Spans
 from dataset_prep.opinions.tagger import POLARITIES
 from dataset_prep.opinions.words import Indexes, Words, run_maxima
@@ -40,4 +41,5 @@ def opinion_rows(
         "start": words.start[first],
         "end": words.end[last - 1],
     }
-    return pl.DataFrame(columns, SCHEMA)
+    rows = pl.DataFrame(columns, SCHEMA)
+    return rows.with_columns(polarity=polarity(pl.col("opinion"), pl.col("polarity")))

@@ -34,6 +34,8 @@ def test_a_row_quotes_the_opinion_and_what_it_describes(extractor):
         ("It was not cheap.", {("Price", "negative")}),
         ("The pizza was not good.", {("Food", "negative")}),
         ("The pizza wasn't bad at all.", {("Food", "positive")}),
+        ("The pizza isn't soggy at all.", {("Food", "positive")}),
+        ("The waiter couldn't have been more rude.", {("Service", "negative")}),
         ("Nice but pricey.", {("Price", "negative")}),
         ("Too small.", {("Size", "negative")}),
         ("Friendly staff, bland soup.", {("Service", "positive"), ("Food", "negative")}),
