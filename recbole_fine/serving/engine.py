@@ -47,7 +47,7 @@ class Engine:
     def similar(self, item: int) -> Tensor:
         """[1, items]: cosines between the model's item vectors or, without any, between sets of buyers."""
         if self.item_vectors is not None:
-            return self._unit_vectors[[item]] @ self._unit_vectors.T
+            return self._unit_vectors[item, None] @ self._unit_vectors.T
         shared = (self._buyers[[item]] @ self._buyers.T).toarray()
         counts = np.diff(self._buyers.indptr).clip(min=1)
         return torch.from_numpy(np.where(shared > 0, shared / np.sqrt(counts * counts[item]), -np.inf))

@@ -37,6 +37,8 @@ class Remote(torch.Tensor):
 def dispatch(operation, args, kwargs):
     tensors = [leaf for leaf in tree_leaves((args, kwargs)) if torch.is_tensor(leaf)]
     remote = any(isinstance(tensor, Remote) for tensor in tensors)
+    if any(tensor.is_meta and not isinstance(tensor, Remote) for tensor in tensors):
+        raise RuntimeError(f"{operation} got a real meta tensor, and would give arbitrary numbers")
     if operation.overloadpacket in INDEXING and isinstance(args[0], Remote):
         tensors = [leaf for leaf in args[2:] if torch.is_tensor(leaf)]  # the indexes may be on the CPU
     if operation is aten.copy_.default:
