@@ -16,6 +16,7 @@ from dataset_prep.opinions.language import not_english
 from dataset_prep.opinions.lexicon import Lexicon
 from dataset_prep.opinions.matching import Matcher
 from dataset_prep.opinions.meanings import Meanings
+from dataset_prep.opinions.negation import polarity
 from dataset_prep.opinions.options import OpinionOptions
 from dataset_prep.opinions.pieces import Pieces
 from dataset_prep.opinions.rows import opinion_rows
@@ -62,7 +63,8 @@ class BuiltinExtractor:
             spans = read(self._taggers, chunk, pieces)
             scores = match(chunk, spans) if match else spans.learned_scores()[:, self._columns]
             found.append(opinion_rows(texts, chunk, spans, scores, names))
-        return pl.concat(found, rechunk=True)
+        rows = pl.concat(found, rechunk=True)
+        return rows.with_columns(polarity=polarity(pl.col("opinion"), pl.col("polarity")))
 
     def finish(self) -> None:
         if foreign := self.counts["not_english"]:

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from dataset_prep.opinions.extractor import SCHEMA
-from dataset_prep.opinions.negation import polarity
 from dataset_prep.opinions.spans import SURE, Scores, Spans
 from dataset_prep.opinions.tagger import POLARITIES
 from dataset_prep.opinions.words import Indexes, Words, run_maxima
@@ -41,5 +40,4 @@ def opinion_rows(
         "start": words.start[first],
         "end": words.end[last - 1],
     }
-    rows = pl.DataFrame(columns, SCHEMA)
-    return rows.with_columns(polarity=polarity(pl.col("opinion"), pl.col("polarity")))
+    return pl.DataFrame(columns, SCHEMA)
